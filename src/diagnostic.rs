@@ -1,0 +1,93 @@
+//! What playsim has to say about a project. Data only: `report` gives it a form.
+//!
+//! Values reach a message only through [`crate::value::Value::shown`], which hides secrets.
+
+use arcstr::ArcStr;
+
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Ansible would fail.
+    Error,
+    /// Ansible would not do what the author meant.
+    Warning,
+    Note,
+}
+
+/// Another place that belongs to a finding, such as the other end of a mistake.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Related {
+    pub span: Span,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub rule: &'static str,
+    pub severity: Severity,
+    /// One line that stands alone.
+    pub message: String,
+    pub span: Span,
+    /// Written under the excerpt at `span`.
+    pub label: Option<String>,
+    pub hosts: Vec<ArcStr>,
+    pub related: Vec<Related>,
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    /// The rule of everything that makes Ansible refuse a file.
+    pub const LOAD_ERROR: &'static str = "load-error";
+    /// The rule of an input past one of playsim's limits. It ends the run with status 2.
+    pub const LIMIT: &'static str = "limit-passed";
+    /// The rule of a note on something that playsim refused to read or run, or cannot imitate.
+    pub const NOT_SIMULATED: &'static str = "not-simulated";
+
+    pub fn new(rule: &'static str, severity: Severity, span: Span, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self { rule, severity, message, span, label: None, hosts: Vec::new(), related: Vec::new(), help: None }
+    }
+
+    pub fn load_error(span: Span, message: impl Into<String>) -> Self {
+        Self::new(Self::LOAD_ERROR, Severity::Error, span, message)
+    }
+
+    pub fn limit(span: Span, message: impl Into<String>) -> Self {
+        Self::new(Self::LIMIT, Severity::Error, span, message)
+    }
+
+    pub fn not_simulated(span: Span, message: impl Into<String>) -> Self {
+        Self::new(Self::NOT_SIMULATED, Severity::Note, span, message)
+    }
+
+    pub fn with_label(mut self, label: impl Into<String>) -> Self {
+        self.label = Some(label.into());
+        self
+    }
+
+    pub fn with_related(mut self, span: Span, message: impl Into<String>) -> Self {
+        self.related.push(Related { span, message: message.into() });
+        self
+    }
+
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+}
+
+/// The candidate that `name` most likely misspells: equal but for case, `-` and `_`, or a few edits away.
+pub fn near_miss<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let fold = |text: &str| text.to_lowercase().replace('-', "_");
+    let folded = fold(name);
+    let allowed = (name.len() / 4).min(2);
+    candidates
+        .into_iter()
+        .filter(|candidate| *candidate != name && candidate.len().abs_diff(name.len()) <= allowed)
+        .map(|candidate| (strsim::osa_distance(&folded, &fold(candidate)), candidate))
+        .filter(|(distance, _)| *distance <= allowed)
+        .min()
+        .map(|(_, candidate)| candidate)
+}

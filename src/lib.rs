@@ -1,0 +1,10 @@
+//! A dry-run simulator for Ansible playbooks. `docs/architecture.md` maps the layers.
+
+pub mod definition;
+pub mod diagnostic;
+pub mod playbook;
+pub mod semantics;
+pub mod source;
+pub mod template;
+pub mod value;
+pub mod yaml;

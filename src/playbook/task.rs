@@ -1,0 +1,106 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use arcstr::ArcStr;
+
+use super::{Field, Keywords, RoleUse};
+use crate::source::Span;
+use crate::value::Name;
+
+/// Unique among the plays, blocks and tasks of one loader. It depends on the order of loading.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct NodeId(pub u32);
+
+#[derive(Clone, Debug)]
+pub enum Node {
+    Task(Arc<Task>),
+    Block(Arc<Block>),
+}
+
+#[derive(Debug, Default)]
+pub enum BlockKind {
+    /// The `block` keyword.
+    #[default]
+    Written,
+    /// `import_tasks`, or a static `include`, of this file.
+    Import(PathBuf),
+    /// The block's three lists are empty: the tasks are the role's.
+    Role(RoleUse),
+}
+
+#[derive(Debug, Default)]
+pub struct Block {
+    pub id: NodeId,
+    pub span: Span,
+    pub name: Option<Field>,
+    pub kind: BlockKind,
+    pub keywords: Arc<Keywords>,
+    pub block: Vec<Node>,
+    pub rescue: Vec<Node>,
+    pub always: Vec<Node>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Action {
+    /// Any module or action plugin, known or not.
+    #[default]
+    Module,
+    /// `action: "{{ ansible_pkg_mgr }} name=x"`: the template that names the module.
+    Templated(Field),
+    /// `include_tasks`, or a dynamic `include`. The file is the argument `_raw_params` or `file`.
+    IncludeTasks {
+        apply: Option<Arc<Keywords>>,
+    },
+    IncludeRole {
+        apply: Option<Arc<Keywords>>,
+    },
+    /// What to do is the argument `_raw_params`.
+    Meta,
+}
+
+#[derive(Debug, Default)]
+pub struct Loop {
+    /// The lookup of `with_<lookup>`; none for `loop`.
+    pub lookup: Option<ArcStr>,
+    pub source: Field,
+    pub loop_var: Option<Field>,
+    pub index_var: Option<Field>,
+    pub label: Option<Field>,
+    pub extended: Option<Field>,
+    pub extended_allitems: Option<Field>,
+    pub break_when: Vec<Field>,
+}
+
+#[derive(Debug, Default)]
+pub struct Task {
+    pub id: NodeId,
+    /// The task's first line.
+    pub span: Span,
+    pub name: Option<Field>,
+    pub action: Action,
+    /// The module's name as written.
+    pub full_module: ArcStr,
+    /// The last part of that name.
+    pub module: ArcStr,
+    /// A map, with k=v and `args:` folded in, and free-form text under `_raw_params`.
+    pub args: Field,
+    /// Where each argument is written.
+    pub arg_spans: Vec<(ArcStr, Span)>,
+    /// Templates that give further arguments as a map, which `args` overrides.
+    pub templated_args: Vec<Field>,
+    pub keywords: Arc<Keywords>,
+    pub repeat: Option<Loop>,
+    pub register: Option<(Name, Span)>,
+    pub changed_when: Vec<Field>,
+    pub failed_when: Vec<Field>,
+    pub until: Vec<Field>,
+    /// The topics of a handler.
+    pub listen: Vec<Field>,
+}
+
+impl Task {
+    /// The module is Ansible's own, and not a namesake from a collection.
+    pub fn is_builtin(&self) -> bool {
+        matches!(self.full_module.strip_suffix(self.module.as_str()), Some("" | "ansible.builtin." | "ansible.legacy."))
+    }
+}

@@ -1,0 +1,34 @@
+use std::path::PathBuf;
+
+/// The settings of `ansible.cfg` and `ANSIBLE_*` that affect a result. `None` is the version's default.
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    pub file: Option<PathBuf>,
+    pub inventory: Vec<String>,
+    pub roles_path: Vec<PathBuf>,
+    pub collections_path: Vec<PathBuf>,
+    pub library: Vec<PathBuf>,
+    pub filter_plugins: Vec<PathBuf>,
+    pub test_plugins: Vec<PathBuf>,
+    pub lookup_plugins: Vec<PathBuf>,
+    pub action_plugins: Vec<PathBuf>,
+    /// `hash_behaviour = merge`.
+    pub merge_hashes: bool,
+    pub jinja2_native: bool,
+    pub jinja2_extensions: Vec<String>,
+    pub private_role_vars: bool,
+    pub force_handlers: bool,
+    pub any_errors_fatal: bool,
+    /// `implicit`, `explicit` or `smart`.
+    pub gathering: Option<String>,
+    pub inject_facts_as_vars: Option<bool>,
+    pub error_on_missing_handler: Option<bool>,
+    pub error_on_undefined_vars: Option<bool>,
+    pub allow_broken_conditionals: Option<bool>,
+    pub conditional_bare_variables: Option<bool>,
+    pub ansible_managed: Option<String>,
+    pub remote_user: Option<String>,
+    pub forks: Option<u32>,
+    pub tags: Vec<String>,
+    pub skip_tags: Vec<String>,
+}

@@ -1,0 +1,1 @@
+//! Differences in Ansible's own filters and lookups.

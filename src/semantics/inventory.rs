@@ -1,0 +1,1 @@
+//! Differences in inventories and host patterns.

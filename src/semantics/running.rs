@@ -1,0 +1,1 @@
+//! Differences in variables and in running plays.

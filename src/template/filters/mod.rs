@@ -1,0 +1,1 @@
+//! Ansible's own filters, and those of common collections.

@@ -1,0 +1,1 @@
+//! Jinja2's own filters, all tests, and Python's methods.

@@ -1,0 +1,10 @@
+//! Jinja as Ansible evaluates it. Variables are read through [`Resolver`], which `vars` implements.
+
+pub mod filters;
+mod function;
+pub mod jinja;
+pub mod lookups;
+mod resolver;
+
+pub use function::{Arguments, Context, Function, Input, PluginKind};
+pub use resolver::Resolver;

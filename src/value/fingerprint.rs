@@ -1,0 +1,42 @@
+//! A hash that tells apart any two values that could lead to different results.
+
+use std::hash::{BuildHasher, Hash};
+
+use foldhash::quality::FixedState;
+
+use super::{Data, Value};
+
+pub fn fingerprint_of(content: impl Hash) -> u64 {
+    FixedState::default().hash_one(content)
+}
+
+/// Adds one fingerprint to a running one; order counts.
+pub fn mix(running: u64, next: u64) -> u64 {
+    fingerprint_of((running, next))
+}
+
+impl Value {
+    /// Unlike `Hash`, this separates `1` from `true`, and counts marks and the order of keys.
+    pub fn fingerprint(&self) -> u64 {
+        let fold = |seed, values: &mut dyn Iterator<Item = &Value>| values.map(Value::fingerprint).fold(seed, mix);
+        let content = match &self.data {
+            Data::Null | Data::Omit => 0,
+            Data::Bool(flag) => u64::from(*flag),
+            Data::Int(number) => *number as u64,
+            Data::Float(number) => number.to_bits(),
+            Data::Str(text) => fingerprint_of(text.as_str()),
+            Data::List(list) => *list.fingerprint.get_or_init(|| fold(fingerprint_of(list.kind), &mut list.iter())),
+            Data::Map(map) => *map.fingerprint.get_or_init(|| {
+                let rest = map.rest().map(|rest| Value::from(rest.clone()).fingerprint());
+                fold(fingerprint_of(rest), &mut map.iter().flat_map(|(key, value)| [key, value]))
+            }),
+            Data::Unknown(unknown) => {
+                let super::Unknown { cause, id, negated, kind, truth, exists, text, choices } = &**unknown;
+                fold(fingerprint_of((cause, id, negated, kind, truth, exists, text)), &mut choices.iter())
+            }
+            Data::Undefined(undefined) => fingerprint_of(undefined),
+            Data::Object(object) => fingerprint_of((object.type_name(), object.text())),
+        };
+        fingerprint_of((std::mem::discriminant(&self.data), self.marks, content))
+    }
+}

@@ -1,0 +1,22 @@
+//! Values as Python has them, plus what playsim cannot know. Knows nothing of YAML, Jinja or hosts.
+//!
+//! Unknown (playsim cannot tell), undefined (Ansible has no value), null, `omit` and an error are five things.
+
+mod compare;
+mod containers;
+mod convert;
+mod data;
+mod error;
+mod fingerprint;
+mod json;
+mod name;
+mod text;
+mod unknown;
+
+pub use containers::{Entries, List, ListKind, Map};
+pub use data::{Data, Marks, Object, Value};
+pub use error::{Error, ErrorKind, Result, Undefined, UndefinedKind};
+pub use fingerprint::{fingerprint_of, mix};
+pub use name::Name;
+pub use text::{REDACTED, float_text, show_secrets};
+pub use unknown::{Cause, CauseKind, HOLE, Kind, Truth, Unknown};
