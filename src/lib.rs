@@ -3,6 +3,7 @@
 pub mod definition;
 pub mod diagnostic;
 pub mod playbook;
+pub mod scenario;
 pub mod semantics;
 pub mod source;
 pub mod template;

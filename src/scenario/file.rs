@@ -1,0 +1,98 @@
+//! The scenario file.
+
+use std::path::PathBuf;
+
+use super::Stubs;
+use super::fields::{Fields, Result, fault, text};
+use crate::definition::Definitions;
+use crate::semantics::Version;
+use crate::source::SourceFile;
+use crate::yaml::Node;
+
+const FORMAT_VERSION: u32 = 1;
+
+const KEYS: &[&str] = &[
+    "version",
+    "root",
+    "ansible",
+    "playbook",
+    "inventory",
+    "extra_vars",
+    "tags",
+    "skip_tags",
+    "limit",
+    "check",
+    "vault_password_file",
+    "complete",
+    "facts",
+    "results",
+    "environment",
+    "lookups",
+];
+
+/// What one `-e` gives.
+#[derive(Clone, Debug)]
+pub enum ExtraVars {
+    /// `a=1 b=2`, `@file`, JSON or YAML.
+    Text(String),
+    Given(Definitions),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Scenario {
+    /// Relative to the scenario's folder, as `inventory` and `vault_password_file` are.
+    pub root: Option<PathBuf>,
+    pub ansible: Option<Version>,
+    /// Relative to the root, as `@file` in `extra_vars` is.
+    pub playbooks: Vec<String>,
+    pub inventory: Vec<String>,
+    pub extra_vars: Vec<ExtraVars>,
+    pub tags: Vec<String>,
+    pub skip_tags: Vec<String>,
+    pub limit: Vec<String>,
+    pub check: bool,
+    pub vault_password_file: Option<PathBuf>,
+    pub stubs: Stubs,
+}
+
+impl Scenario {
+    /// `document` is what `file` parses to.
+    pub fn read(file: &SourceFile, document: &Node) -> Result<Self> {
+        // Before the keys, which a newer format may add to.
+        if let Some(version) = document.get("version")
+            && version.to_value().as_int() != Some(FORMAT_VERSION.into())
+        {
+            return Err(fault(version.span, format!("this playsim reads scenarios of version {FORMAT_VERSION} only")));
+        }
+        let fields = Fields::new(document, "a scenario", KEYS)?;
+        Ok(Self {
+            root: fields.get("root")?,
+            ansible: fields.node("ansible").map(|node| ansible_version(file, node)).transpose()?,
+            playbooks: fields.texts("playbook")?,
+            inventory: fields.texts("inventory")?,
+            extra_vars: fields.nodes("extra_vars").iter().map(ExtraVars::read).collect::<Result<_>>()?,
+            tags: fields.texts("tags")?,
+            skip_tags: fields.texts("skip_tags")?,
+            limit: fields.texts("limit")?,
+            check: fields.get("check")?.unwrap_or_default(),
+            vault_password_file: fields.get("vault_password_file")?,
+            stubs: Stubs::read(fields)?,
+        })
+    }
+}
+
+impl ExtraVars {
+    fn read(node: &Node) -> Result<Self> {
+        node.to_definitions().map_or_else(|| text(node, "extra_vars").map(Self::Text), |given| Ok(Self::Given(given)))
+    }
+}
+
+/// An unquoted 2.20 is the number 2.2, so it is taken as it is written.
+fn ansible_version(file: &SourceFile, node: &Node) -> Result<Version> {
+    let written = node.as_str().map(String::from).unwrap_or_else(|| {
+        let line = file.text.lines().nth(node.span.line.saturating_sub(1) as usize).unwrap_or_default();
+        let from_node = line.chars().skip(node.span.column.saturating_sub(1) as usize);
+        from_node.take_while(|&letter| letter.is_ascii_digit() || letter == '.').collect()
+    });
+    written.parse().map_err(|message: String| fault(node.span, message))
+}

@@ -1,0 +1,90 @@
+//! The answers that a scenario gives in place of hosts and of the controller.
+
+use super::fields::{Fields, Result, mapping, text};
+use crate::source::Span;
+use crate::value::{Entries, Value};
+use crate::yaml::Node;
+
+#[derive(Clone, Debug, Default)]
+pub struct Stubs {
+    /// What is not given is absent instead of unknown.
+    pub complete: bool,
+    /// A pattern of host or group names, and a map whose text may hold templates. Later entries win, key by key.
+    pub facts: Vec<(String, Value)>,
+    /// The first whose selectors all match wins.
+    pub results: Vec<Stub>,
+    /// The controller's environment, as text.
+    pub environment: Entries,
+    /// The first that matches wins.
+    pub lookups: Vec<LookupStub>,
+}
+
+/// What a module returns. Each selector is a pattern for [`super::matches`].
+#[derive(Clone, Debug, Default)]
+pub struct Stub {
+    /// The rendered name, without its role.
+    pub task: Option<String>,
+    /// The last part of the module's name.
+    pub module: Option<String>,
+    pub register: Option<String>,
+    /// A host or group name.
+    pub hosts: Option<String>,
+    /// A map whose text may hold templates.
+    pub result: Value,
+    pub span: Span,
+}
+
+/// What a lookup gives for one term.
+#[derive(Clone, Debug, Default)]
+pub struct LookupStub {
+    pub lookup: String,
+    /// A pattern for [`super::matches`].
+    pub term: Option<String>,
+    pub result: Value,
+}
+
+impl Stubs {
+    pub(super) fn read(scenario: Fields) -> Result<Self> {
+        let facts = |(pattern, facts): &(Node, Node)| Ok((text(pattern, "facts")?, map(facts, "a set of facts")?));
+        let variable = |(name, value): &(Node, Node)| {
+            let value = Value::from(text(value, "environment")?).marked(value.to_value().marks.spreading());
+            Ok((text(name, "environment")?.into(), value))
+        };
+        Ok(Self {
+            complete: scenario.get("complete")?.unwrap_or_default(),
+            facts: scenario.entries("facts")?.iter().map(facts).collect::<Result<_>>()?,
+            results: scenario.nodes("results").iter().map(Stub::read).collect::<Result<_>>()?,
+            environment: scenario.entries("environment")?.iter().map(variable).collect::<Result<_>>()?,
+            lookups: scenario.nodes("lookups").iter().map(LookupStub::read).collect::<Result<_>>()?,
+        })
+    }
+}
+
+impl Stub {
+    fn read(node: &Node) -> Result<Self> {
+        let fields = Fields::new(node, "a stub", &["task", "module", "register", "hosts", "result"])?;
+        Ok(Self {
+            task: fields.text("task")?,
+            module: fields.text("module")?,
+            register: fields.text("register")?,
+            hosts: fields.text("hosts")?,
+            result: map(fields.required("result")?, "`result`")?,
+            span: node.span,
+        })
+    }
+}
+
+impl LookupStub {
+    fn read(node: &Node) -> Result<Self> {
+        let fields = Fields::new(node, "a lookup's stub", &["lookup", "term", "result"])?;
+        Ok(Self {
+            lookup: text(fields.required("lookup")?, "lookup")?,
+            term: fields.text("term")?,
+            result: fields.required("result")?.to_value(),
+        })
+    }
+}
+
+fn map(node: &Node, what: &str) -> Result<Value> {
+    mapping(node, what).map(|_| node.to_value())
+}
