@@ -4,6 +4,7 @@ pub mod filters;
 mod function;
 pub mod jinja;
 pub mod lookups;
+pub mod regex;
 mod resolver;
 
 pub use function::{Arguments, Context, Function, Input, PluginKind};
