@@ -9,7 +9,7 @@ use super::{List, Map, Undefined, Unknown};
 bitflags::bitflags! {
     /// The first three are put on values. The rest only describe content, in [`Value::deep_marks`].
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Marks: u8 {
+    pub struct Marks: u16 {
         /// From a vault or a `no_log` task. Spreads through operations and to elements.
         const SECRET = 1;
         /// From a host, a lookup or `!unsafe`: never rendered. Spreads as `SECRET` does.
@@ -22,6 +22,10 @@ bitflags::bitflags! {
         const UNDEFINED = 1 << 5;
         const OMIT = 1 << 6;
         const OBJECT = 1 << 7;
+        /// Text that is already escaped for HTML. Put on values, and does not spread.
+        const MARKUP = 1 << 8;
+        /// Written with `!vault`, and not merely made from a secret. Put on values, and does not spread.
+        const VAULTED = 1 << 9;
     }
 }
 
