@@ -4,7 +4,7 @@
 
 use arcstr::ArcStr;
 
-use crate::source::Span;
+use crate::source::{ReadError, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -60,6 +60,16 @@ impl Diagnostic {
 
     pub fn not_simulated(span: Span, message: impl Into<String>) -> Self {
         Self::new(Self::NOT_SIMULATED, Severity::Note, span, message)
+    }
+
+    /// A file that cannot be read. Only what stops Ansible too is a load error.
+    pub fn unreadable(span: Span, name: &str, error: &ReadError) -> Self {
+        let message = format!("cannot read {name}: {error}");
+        match error {
+            ReadError::TooLarge(_) => Self::limit(span, message),
+            ReadError::Locked | ReadError::Outside => Self::not_simulated(span, message),
+            ReadError::Missing | ReadError::Unreadable(_) => Self::load_error(span, message),
+        }
     }
 
     pub fn with_label(mut self, label: impl Into<String>) -> Self {

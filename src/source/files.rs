@@ -6,12 +6,13 @@ use std::{fs, io};
 pub enum Kind {
     File { size: u64, executable: bool },
     Directory,
+    Link,
 }
 
-/// A tree of files: the disk, or a git revision. Every method follows links.
+/// A tree of files: the disk, or a git revision.
 pub trait Files: Send + Sync {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
-    /// `None` for what is missing, and for devices and pipes, which could block a read.
+    /// Does not follow a final link. `None` for what is missing, and for devices and pipes, which could block a read.
     fn kind(&self, path: &Path) -> Option<Kind>;
     /// The names in a directory, in any order.
     fn list(&self, directory: &Path) -> io::Result<Vec<String>>;
@@ -26,7 +27,10 @@ impl Files for Disk {
     }
 
     fn kind(&self, path: &Path) -> Option<Kind> {
-        let metadata = fs::metadata(path).ok()?;
+        let metadata = fs::symlink_metadata(path).ok()?;
+        if metadata.is_symlink() {
+            return Some(Kind::Link);
+        }
         if metadata.is_dir() {
             return Some(Kind::Directory);
         }

@@ -5,7 +5,9 @@ use arcstr::ArcStr;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::{FileId, Files, Kind, Span};
+use super::fence::Fence;
+use super::vault::Envelope;
+use super::{FileId, Files, Kind, Span, VaultPassword, is_vault};
 
 #[derive(Debug, Default)]
 pub struct SourceFile {
@@ -35,7 +37,7 @@ pub enum ReadError {
     Outside,
     #[error("it is encrypted, and no vault password opens it")]
     Locked,
-    #[error("it is larger than {0} bytes")]
+    #[error("it is larger than {0} bytes; raise the limit with `--max file-size=N`")]
     TooLarge(u64),
     #[error("{0}")]
     Unreadable(String),
@@ -44,19 +46,38 @@ pub enum ReadError {
 /// The files of one project, each read once, and the fence around what a playbook may read.
 pub struct Sources {
     root: PathBuf,
-    files: Box<dyn Files>,
-    readable: Mutex<Vec<PathBuf>>,
+    fence: Fence,
+    largest_file: u64,
+    passwords: Vec<VaultPassword>,
     by_path: Mutex<FxHashMap<PathBuf, Arc<SourceFile>>>,
     by_id: Mutex<Vec<Arc<SourceFile>>>,
+    with_duplicate_keys: Mutex<Vec<FileId>>,
 }
 
 impl Sources {
     /// `root` is absolute, and readable from the start.
     pub fn new(root: PathBuf, files: Box<dyn Files>) -> Self {
-        let by_id = Mutex::new(vec![Arc::default()]);
-        let sources = Self { root, files, readable: Mutex::default(), by_path: Mutex::default(), by_id };
-        sources.allow(&sources.root);
-        sources
+        let fence = Fence::new(files);
+        fence.allow(&root);
+        Self {
+            root,
+            fence,
+            largest_file: u64::MAX,
+            passwords: Vec::new(),
+            by_path: Mutex::default(),
+            by_id: Mutex::new(vec![Arc::default()]),
+            with_duplicate_keys: Mutex::default(),
+        }
+    }
+
+    #[must_use]
+    pub fn with_size_limit(self, bytes: usize) -> Self {
+        Self { largest_file: bytes as u64, ..self }
+    }
+
+    #[must_use]
+    pub fn with_vault_passwords(self, passwords: Vec<VaultPassword>) -> Self {
+        Self { passwords, ..self }
     }
 
     pub fn root(&self) -> &Path {
@@ -65,46 +86,77 @@ impl Sources {
 
     /// Lets playbooks read this file or folder.
     pub fn allow(&self, path: &Path) {
-        self.readable.lock().extend(self.files.real_path(path));
+        self.fence.allow(path);
     }
 
     pub fn probe(&self, path: &Path) -> Presence {
-        let real = path.ancestors().find_map(|part| self.files.real_path(part).ok()).unwrap_or_default();
-        if real.iter().any(|part| part == ".git") || !self.readable.lock().iter().any(|open| real.starts_with(open)) {
-            return Presence::Outside;
-        }
-        match self.files.kind(path) {
+        let target = self.fence.target(path);
+        match target.kind {
+            _ if !self.fence.admits(&target) => Presence::Outside,
             Some(Kind::File { .. }) => Presence::File,
             Some(Kind::Directory) => Presence::Directory,
-            None => Presence::Missing,
+            Some(Kind::Link) | None => Presence::Missing,
         }
     }
 
+    pub fn is_executable(&self, path: &Path) -> bool {
+        let target = self.fence.target(path);
+        self.fence.admits(&target) && matches!(target.kind, Some(Kind::File { executable: true, .. }))
+    }
+
     pub fn real_path(&self, path: &Path) -> Option<PathBuf> {
-        self.files.real_path(path).ok()
+        let target = self.fence.target(path);
+        target.kind.map(|_| target.real.to_path_buf())
     }
 
     /// The sorted names in a directory; none if it cannot be read.
     pub fn list(&self, directory: &Path) -> Vec<String> {
         let mut names = match self.probe(directory) {
-            Presence::Directory => self.files.list(directory).unwrap_or_default(),
+            Presence::Directory => self.fence.files.list(&self.fence.target(directory).real).unwrap_or_default(),
             _ => Vec::new(),
         };
         names.sort();
         names
     }
 
+    /// The text of a file, decrypted if it is a vault.
     pub fn read(&self, path: &Path) -> Result<Arc<SourceFile>, ReadError> {
         if let Some(file) = self.by_path.lock().get(path) {
             return Ok(file.clone());
         }
-        let bytes = match self.probe(path) {
-            Presence::Outside => return Err(ReadError::Outside),
-            Presence::Missing => return Err(ReadError::Missing),
-            _ => self.files.read(path).map_err(|error| ReadError::Unreadable(error.to_string()))?,
-        };
-        let file = self.register(path.into(), self.relative(path), String::from_utf8_lossy(&bytes).into(), false);
+        let bytes = self.read_bytes(path)?;
+        let (text, secret) = (String::from_utf8_lossy(&bytes), is_vault(&bytes));
+        let text = if secret { self.decrypt(&text)?.into() } else { text.into() };
+        let file = self.register(path.into(), self.relative(path), text, secret);
         Ok(self.by_path.lock().entry(path.into()).or_insert(file).clone())
+    }
+
+    /// The text in a vault's envelope.
+    pub fn decrypt(&self, envelope: &str) -> Result<String, ReadError> {
+        let bytes = Envelope::parse(envelope).and_then(|envelope| envelope.open(&self.passwords));
+        Ok(String::from_utf8_lossy(&bytes.ok_or(ReadError::Locked)?).into_owned())
+    }
+
+    fn read_bytes(&self, path: &Path) -> Result<Vec<u8>, ReadError> {
+        let target = self.fence.target(path);
+        match target.kind {
+            _ if !self.fence.admits(&target) => Err(ReadError::Outside),
+            None => Err(ReadError::Missing),
+            Some(Kind::File { size, .. }) if size > self.largest_file => Err(ReadError::TooLarge(self.largest_file)),
+            Some(_) => self.fence.files.read(&target.real).map_err(|error| ReadError::Unreadable(error.to_string())),
+        }
+    }
+
+    /// Remembers a file, so that a rule about duplicate keys need not parse the others again.
+    pub fn note_duplicate_keys(&self, file: FileId) {
+        self.with_duplicate_keys.lock().push(file);
+    }
+
+    pub fn files_with_duplicate_keys(&self) -> Vec<Arc<SourceFile>> {
+        let mut files: Vec<_> = self.with_duplicate_keys.lock().iter().map(|id| self.get(*id)).collect();
+        files.sort_by(|left, right| left.name.cmp(&right.name));
+        files.dedup_by(|left, right| left.name == right.name);
+        files
     }
 
     /// Gives a place to text that is in no file, such as the value of `-e`.

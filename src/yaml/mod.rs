@@ -1,5 +1,19 @@
 //! YAML as Ansible reads it: version 1.1, with a place for every node.
+//!
+//! Nesting and the expansion of aliases are bounded. No message quotes a file's text, which may be a secret.
 
+mod compose;
+mod error;
+mod events;
+mod json;
 mod node;
+mod parse;
+mod scalar;
+mod timestamp;
+mod vars_files;
 
+pub use compose::DuplicateKey;
 pub use node::{Node, NodeKind};
+pub use parse::{duplicate_keys, parse, parse_all, parse_value};
+pub use timestamp::Timestamp;
+pub use vars_files::{EXTENSIONS, load_vars, vars_files};
