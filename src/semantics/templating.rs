@@ -10,3 +10,5 @@ pub const LAZY_CONTAINERS: Behaviour = Behaviour::since(2, 19);
 pub const NATIVE_RESULTS: Behaviour = Behaviour::since(2, 19);
 /// A variable whose template reads an undefined name is itself undefined, instead of an error.
 pub const NESTED_UNDEFINED: Behaviour = Behaviour::since(2, 13);
+/// `omit` is a piece of text like any other, until it reaches a module's arguments.
+pub const OMIT_IS_TEXT: Behaviour = Behaviour::before(2, 19);

@@ -1,11 +1,24 @@
 //! Jinja as Ansible evaluates it. Variables are read through [`Resolver`], which `vars` implements.
 
+mod engine;
+mod explanation;
 pub mod filters;
 mod function;
 pub mod jinja;
 pub mod lookups;
+mod objects;
+pub mod operators;
+mod plain;
 pub mod regex;
 mod resolver;
+#[cfg(test)]
+pub mod testing;
+pub mod uncertain;
+mod views;
 
+pub use engine::Engine;
+pub use explanation::{Explanation, Form};
 pub use function::{Arguments, Context, Function, Input, PluginKind};
+pub use plain::Plain;
 pub use resolver::Resolver;
+pub use views::View;

@@ -1,0 +1,42 @@
+use arcstr::ArcStr;
+
+use crate::value::{Name, Result, Value};
+
+/// An expression with the value of each of its parts.
+#[derive(Clone, Debug)]
+pub struct Explanation {
+    /// The expression, printed from its tree.
+    pub text: String,
+    /// Nothing, if it was not evaluated. An undefined value is `Ok`.
+    pub value: Option<Result<Value>>,
+    pub form: Form,
+    /// The operands, in written order.
+    pub children: Vec<Explanation>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Form {
+    Variable(Name),
+    Constant,
+    /// `a.b[c]`: the container, then each key.
+    Item,
+    /// The input, then the arguments. The name is without `ansible.builtin.`.
+    Filter(ArcStr),
+    /// As a filter. `is not` is a [`Form::Not`] around it.
+    Test(ArcStr),
+    /// One of `==`, `!=`, `<`, `<=`, `>`, `>=`, `in` and `not in`.
+    Compare(&'static str),
+    And,
+    Or,
+    Not,
+    /// The value if true, the test, and the value if false, if there is one.
+    If,
+    Other,
+}
+
+impl Explanation {
+    /// This node and all below it, each before its children.
+    pub fn nodes(&self) -> Vec<&Self> {
+        std::iter::once(self).chain(self.children.iter().flat_map(Self::nodes)).collect()
+    }
+}
