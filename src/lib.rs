@@ -2,6 +2,7 @@
 
 pub mod definition;
 pub mod diagnostic;
+pub mod inventory;
 pub mod playbook;
 pub mod scenario;
 pub mod semantics;

@@ -1,3 +1,6 @@
+mod ini;
+mod read;
+
 use std::path::PathBuf;
 
 /// The settings of `ansible.cfg` and `ANSIBLE_*` that affect a result. `None` is the version's default.
@@ -5,6 +8,12 @@ use std::path::PathBuf;
 pub struct Config {
     pub file: Option<PathBuf>,
     pub inventory: Vec<String>,
+    pub inventory_ignore_extensions: Option<Vec<String>>,
+    pub inventory_ignore_patterns: Vec<String>,
+    /// Characters that a variable's name may not have become `_` in the names of groups.
+    pub force_valid_group_names: bool,
+    /// `warning`, `error` or `ignore`.
+    pub host_pattern_mismatch: Option<String>,
     pub roles_path: Vec<PathBuf>,
     pub collections_path: Vec<PathBuf>,
     pub library: Vec<PathBuf>,
@@ -12,6 +21,9 @@ pub struct Config {
     pub test_plugins: Vec<PathBuf>,
     pub lookup_plugins: Vec<PathBuf>,
     pub action_plugins: Vec<PathBuf>,
+    pub vault_password_file: Option<PathBuf>,
+    /// Each is `label@file`, as for `--vault-id`.
+    pub vault_identity_list: Vec<String>,
     /// `hash_behaviour = merge`.
     pub merge_hashes: bool,
     pub jinja2_native: bool,

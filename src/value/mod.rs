@@ -9,6 +9,7 @@ mod data;
 mod error;
 mod fingerprint;
 mod json;
+mod literal;
 mod name;
 mod text;
 mod unknown;

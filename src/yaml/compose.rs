@@ -36,10 +36,10 @@ impl Authored<'_> {
 
     pub fn decrypt(self, envelope: &str, span: Span) -> Value {
         if let Ok(text) = self.sources.decrypt(envelope) {
-            return Value::from(text).marked(Marks::SECRET);
+            return Value::from(text).marked(Marks::SECRET | Marks::VAULTED);
         }
         let locked = Unknown::new(CauseKind::Vault, self.sources.place(span));
-        Unknown { id: fingerprint_of(envelope), kind: Kind::Str, ..locked }.into()
+        Value::from(Unknown { id: fingerprint_of(envelope), kind: Kind::Str, ..locked }).marked(Marks::VAULTED)
     }
 }
 

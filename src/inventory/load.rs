@@ -1,0 +1,133 @@
+//! From the sources given with `-i` to one inventory.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+
+use super::formats::{self, Builder};
+use super::{GroupId, Inventory, parse_address};
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::semantics::Semantics;
+use crate::semantics::inventory::INI_FILES_IN_DIRECTORIES;
+use crate::source::{Presence, Sources, Span};
+use crate::template::Engine;
+use crate::template::regex::{Flags, Regex};
+
+const IGNORED_NAMES: [&str; 3] = ["host_vars", "group_vars", "vars_plugins"];
+const IGNORED_ENDINGS: [&str; 12] =
+    [".pyc", ".pyo", ".swp", ".bak", "~", ".rpm", ".md", ".txt", ".rst", ".orig", ".cfg", ".retry"];
+
+/// Reads each source, an absolute path or a list of hosts with a comma in it. The caller allows their folders.
+///
+/// As in Ansible, a source that is wrong is only a warning, and what was read before the mistake stays.
+pub fn load(given: &[String], engine: &Engine) -> (Inventory, Vec<Diagnostic>) {
+    let mut loader = Loader {
+        sources: engine.sources(),
+        builder: Builder::new(engine),
+        open_directories: FxHashSet::default(),
+        any_parsed: false,
+    };
+    for source in given.iter().filter(|source| !source.is_empty()) {
+        loader.source(source);
+    }
+    let Builder { mut inventory, diagnostics, .. } = loader.builder;
+    if loader.any_parsed {
+        inventory.groups().for_each(|group| inventory.adopt(group));
+        inventory.hosts().collect::<Vec<_>>().into_iter().for_each(|host| inventory.settle_ungrouped(host));
+    }
+    inventory.supply_localhost();
+    (inventory, diagnostics)
+}
+
+struct Loader<'a> {
+    sources: &'a Sources,
+    builder: Builder<'a>,
+    /// Against links that lead back up.
+    open_directories: FxHashSet<Option<PathBuf>>,
+    any_parsed: bool,
+}
+
+impl Loader<'_> {
+    fn source(&mut self, source: &str) {
+        let path = Path::new(source);
+        let presence = if path.is_absolute() { self.sources.probe(path) } else { Presence::Missing };
+        if source.contains(',') && presence == Presence::Missing {
+            return self.host_list(source);
+        }
+        let folder = if presence == Presence::Directory { Some(path) } else { path.parent() };
+        let folders = &mut self.builder.inventory.folders;
+        *folders =
+            folders.iter().cloned().chain(folder.filter(|_| presence != Presence::Outside).map(Into::into)).collect();
+        self.path(path);
+    }
+
+    fn host_list(&mut self, list: &str) {
+        let origin = Span::new(self.sources.add("<host list>", list).id, 1, 1);
+        self.builder.start_source(list.into(), None);
+        let mut entries = list.split(',').map(str::trim).filter(|entry| !entry.is_empty());
+        let result = entries.try_for_each(|entry| {
+            let (name, port) = parse_address(entry).unwrap_or((entry, None));
+            self.builder.add_host(name, port, GroupId::UNGROUPED, origin).map(drop)
+        });
+        self.finish_source(result);
+    }
+
+    fn path(&mut self, path: &Path) {
+        if self.sources.probe(path) == Presence::Directory {
+            return self.directory(path);
+        }
+        self.builder.start_source(path.into(), path.parent());
+        let result = match self.sources.read(path) {
+            Ok(file) => formats::read(&file, &mut self.builder),
+            Err(error) => Err(Diagnostic::unreadable(
+                Span::default(),
+                &format!("the inventory {}", self.sources.relative(path)),
+                &error,
+            )),
+        };
+        self.finish_source(result);
+    }
+
+    fn directory(&mut self, path: &Path) {
+        let real = self.sources.real_path(path);
+        if self.open_directories.insert(real.clone()) {
+            let semantics = self.builder.semantics;
+            for name in self.sources.list(path).iter().filter(|name| !is_ignored(name, semantics)) {
+                self.path(&path.join(name));
+            }
+            self.open_directories.remove(&real);
+        }
+    }
+
+    fn finish_source(&mut self, result: Result<(), Diagnostic>) {
+        match result {
+            Ok(()) => self.any_parsed = true,
+            Err(problem) if problem.rule == Diagnostic::LOAD_ERROR => {
+                let message = format!("{}; Ansible skips the rest of this inventory", problem.message);
+                let message = if problem.span.is_nowhere() { problem.message.clone() } else { message };
+                self.builder.diagnostics.push(Diagnostic { severity: Severity::Warning, message, ..problem });
+            }
+            Err(unread) => {
+                self.any_parsed = true;
+                self.builder.note_unread(unread);
+            }
+        }
+    }
+}
+
+fn is_ignored(name: &str, semantics: &Semantics) -> bool {
+    let has_ignored_ending = match &semantics.config.inventory_ignore_extensions {
+        Some(endings) => endings.iter().any(|ending| name.ends_with(ending)),
+        None => {
+            IGNORED_ENDINGS.iter().any(|ending| name.ends_with(ending))
+                || (name.ends_with(".ini") && !semantics.has(INI_FILES_IN_DIRECTORIES))
+        }
+    };
+    let matches = |pattern: &String| {
+        Regex::new(pattern, Flags::empty(), semantics).is_ok_and(|regex| matches!(regex.search(name), Ok(Some(_))))
+    };
+    name.starts_with('.')
+        || IGNORED_NAMES.contains(&name)
+        || has_ignored_ending
+        || semantics.config.inventory_ignore_patterns.iter().any(matches)
+}

@@ -1,0 +1,66 @@
+//! The INI dialect of Python's `configparser`, as Ansible sets it up: `;` starts a comment after a value, `#` does not.
+
+use std::collections::HashMap;
+
+const DEFAULT_SECTION: &str = "DEFAULT";
+
+#[derive(Default)]
+pub(super) struct Ini<'a> {
+    sections: HashMap<&'a str, HashMap<String, String>>,
+}
+
+impl<'a> Ini<'a> {
+    /// An error has its line.
+    pub fn parse(text: &'a str) -> Result<Self, (usize, &'static str)> {
+        let mut ini = Self::default();
+        let mut section = None;
+        // The last key with its indentation: a line that is indented further continues its value.
+        let mut open: Option<(String, usize)> = None;
+        for (number, raw) in (1..).zip(text.lines()) {
+            let line = without_comment(raw).trim();
+            let indent = raw.len() - raw.trim_start().len();
+            let settings = section.and_then(|name| ini.sections.get_mut(name));
+            if line.is_empty() || line.starts_with('#') {
+                continue;
+            } else if let Some((key, _)) = open.as_ref().filter(|(_, opened_at)| indent > *opened_at) {
+                settings
+                    .and_then(|settings| settings.get_mut(key))
+                    .into_iter()
+                    .for_each(|value| value.extend(["\n", line]));
+            } else if let Some((name, _)) = line.strip_prefix('[').and_then(|rest| rest.rsplit_once(']')) {
+                if ini.sections.contains_key(name) && name != DEFAULT_SECTION {
+                    return Err((number, "this section appears twice; merge the two"));
+                }
+                ini.sections.entry(name).or_default();
+                (section, open) = (Some(name), None);
+            } else {
+                let settings = settings.ok_or((number, missing_section(line)))?;
+                let (key, value) = line.split_once(['=', ':']).ok_or((number, "expected `name = value`"))?;
+                let key = key.trim().to_lowercase();
+                if settings.insert(key.clone(), value.trim().into()).is_some() {
+                    return Err((number, "this setting appears twice in its section; remove one"));
+                }
+                open = Some((key, indent));
+            }
+        }
+        Ok(ini)
+    }
+
+    pub fn get(&self, section: &str, key: &str) -> Option<&str> {
+        let own = self.sections.get(section)?.get(key);
+        own.or_else(|| self.sections.get(DEFAULT_SECTION)?.get(key)).map(String::as_str)
+    }
+}
+
+fn without_comment(line: &str) -> &str {
+    let mut starts = line.match_indices(';').map(|(position, _)| &line[..position]);
+    starts.find(|before| before.is_empty() || before.ends_with(char::is_whitespace)).unwrap_or(line)
+}
+
+fn missing_section(line: &str) -> &'static str {
+    if line.starts_with('\u{feff}') {
+        "Ansible refuses a byte-order mark here; save the file without one"
+    } else {
+        "a setting needs a section such as `[defaults]` before it"
+    }
+}
