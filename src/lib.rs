@@ -3,6 +3,7 @@
 pub mod definition;
 pub mod diagnostic;
 pub mod inventory;
+pub mod load;
 pub mod playbook;
 pub mod scenario;
 pub mod semantics;

@@ -7,7 +7,7 @@ use super::{Block, Node};
 use crate::definition::Definitions;
 
 /// A role's files, as one choice of `tasks_from` and its siblings selects them.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Role {
     /// As Ansible's `role_name` has it, without the collection.
     pub name: ArcStr,

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 
 use super::{Field, Keywords, RoleUse};
+use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::value::Name;
 
@@ -96,6 +97,12 @@ pub struct Task {
     pub until: Vec<Field>,
     /// The topics of a handler.
     pub listen: Vec<Field>,
+    /// `register` as a map: each name with an expression over `_task.result`.
+    pub projections: Vec<(Name, Field)>,
+    /// Where short names are looked for: what its own and the enclosing keywords list, and its role's collection.
+    pub collections: Arc<[ArcStr]>,
+    /// A mistake that Ansible only meets when the task runs, and that fails it then.
+    pub defect: Option<Box<Diagnostic>>,
 }
 
 impl Task {
