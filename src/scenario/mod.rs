@@ -2,6 +2,7 @@
 //!
 //! A scenario lies in the project, so nothing in it may widen what a playbook can read or run.
 
+pub mod facts;
 mod fields;
 mod file;
 mod pattern;

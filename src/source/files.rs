@@ -9,7 +9,7 @@ pub enum Kind {
     Link,
 }
 
-/// A tree of files: the disk, or a git revision.
+/// A tree of files: the disk, or a git revision. Only `real_path` is given paths that lead through links.
 pub trait Files: Send + Sync {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
     /// Does not follow a final link. `None` for what is missing, and for devices and pipes, which could block a read.

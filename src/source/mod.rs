@@ -2,11 +2,19 @@
 
 mod fence;
 mod files;
+mod git;
 mod sources;
 mod span;
+#[cfg(test)]
+mod test_project;
+#[cfg(test)]
+mod tests;
 mod vault;
 
 pub use files::{Disk, Files, Kind};
+pub use git::GitRevision;
 pub use sources::{Presence, ReadError, SourceFile, Sources};
 pub use span::{FileId, Span};
+#[cfg(test)]
+pub use test_project::TestProject;
 pub use vault::{VaultPassword, is_vault};

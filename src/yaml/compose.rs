@@ -261,11 +261,14 @@ pub(super) fn last_wins(
         return entries;
     }
     let mut positions = FxHashMap::default();
-    let mut unique = Vec::with_capacity(entries.len());
+    let mut unique: Vec<(Node, Node)> = Vec::with_capacity(entries.len());
     for entry in entries {
         let position = *positions.entry(entry.0.to_value()).or_insert(unique.len());
         match unique.get_mut(position) {
-            Some(earlier) => replaced(std::mem::replace(earlier, entry), earlier),
+            Some(earlier) => {
+                let kept = (Node { span: entry.0.span, ..earlier.0.clone() }, entry.1);
+                replaced(std::mem::replace(earlier, kept), earlier);
+            }
             None => unique.push(entry),
         }
     }

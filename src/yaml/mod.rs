@@ -9,6 +9,8 @@ mod json;
 mod node;
 mod parse;
 mod scalar;
+#[cfg(test)]
+mod tests;
 mod timestamp;
 mod vars_files;
 
