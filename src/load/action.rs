@@ -100,7 +100,7 @@ impl Reader<'_> {
             others.drain(..).for_each(|(key, _)| self.surplus_key(key, &call.task, place));
         }
         if call.task.full_module.contains('.') && matches!(call.task.action, Action::Module) {
-            self.loader.syntax.note(loading::COLLECTIONS, node.span, || "a module's full name".into());
+            self.loader.syntax.note(loading::FULL_MODULE_NAMES, node.span, || "a module's full name".into());
         }
         self.settle_raw_params(&mut call);
         Some(call)

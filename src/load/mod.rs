@@ -5,9 +5,14 @@
 
 mod action;
 mod collections;
+mod graph;
 mod include;
+mod infer;
 mod keywords;
+mod links;
 mod loader;
+mod old_expressions;
+mod pin;
 mod play;
 mod plugins;
 mod reader;
@@ -18,7 +23,10 @@ mod search;
 mod split;
 mod syntax;
 mod task;
+#[cfg(test)]
+mod tests;
 
+pub use graph::{Edge, Element, Graph, Section, Vertex};
+pub use infer::{Inferred, OLD_SYNTAX, infer_version};
 pub use loader::{Loader, Refusal, Site};
 pub use split::parse_key_values;
-pub use syntax::Construct;

@@ -33,6 +33,10 @@ impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
         self.get(key).unwrap_or_else(|| self.keep(key.clone(), compute()))
     }
 
+    pub fn entries(&self) -> Vec<(K, V)> {
+        self.0.read().iter().map(|(key, value)| (key.clone(), value.clone())).collect()
+    }
+
     fn get(&self, key: &K) -> Option<V> {
         self.0.read().get(key).cloned()
     }

@@ -7,43 +7,37 @@ use crate::source::Span;
 
 /// Something written that only some versions accept.
 #[derive(Clone, Debug)]
-pub struct Construct {
+pub(super) struct Construct {
     pub name: String,
     pub span: Span,
     pub versions: Behaviour,
 }
 
-/// The two constructs that bound the versions.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Bounds {
-    /// The one that came last to Ansible.
-    pub newest: Option<Construct>,
-    /// The one that left it first.
-    pub oldest: Option<Construct>,
-}
-
-impl Bounds {
-    fn raises_start(&self, versions: Behaviour) -> bool {
-        versions.first > self.newest.as_ref().map_or(Version::OLDEST, |newest| newest.versions.first)
-    }
-
-    fn lowers_end(&self, versions: Behaviour) -> bool {
-        versions.end <= Version::NEWEST && self.oldest.as_ref().is_none_or(|oldest| versions.end < oldest.versions.end)
-    }
-}
-
 #[derive(Default)]
-pub(super) struct Syntax(RwLock<Bounds>);
+pub(super) struct Syntax {
+    first_version: RwLock<Option<Version>>,
+    oldest: RwLock<Option<Construct>>,
+}
 
 impl Syntax {
     pub fn note(&self, versions: Behaviour, span: Span, name: impl Fn() -> String) {
-        let construct = || Some(Construct { name: name(), span, versions });
-        if self.0.read().raises_start(versions) {
-            self.0.write().newest = construct();
+        if versions.first > self.first_version() {
+            *self.first_version.write() = Some(versions.first);
         }
-        if self.0.read().lowers_end(versions) {
-            self.0.write().oldest = construct();
+        let ends_sooner = |oldest: &Construct| versions.end < oldest.versions.end;
+        if versions.end <= Version::NEWEST && self.oldest.read().as_ref().is_none_or(ends_sooner) {
+            *self.oldest.write() = Some(Construct { name: name(), span, versions });
         }
+    }
+
+    /// The first version that knows every construct.
+    pub fn first_version(&self) -> Version {
+        self.first_version.read().unwrap_or(Version::OLDEST)
+    }
+
+    /// The construct that Ansible dropped first, if it dropped any.
+    pub fn oldest(&self) -> Option<Construct> {
+        self.oldest.read().clone()
     }
 }
 
