@@ -6,8 +6,6 @@ use super::Behaviour;
 pub const UNSAFE_KEEPS_TYPE: Behaviour = Behaviour::since(2, 19);
 /// A directory's `*.ini` files are read as inventories, instead of being passed over.
 pub const INI_FILES_IN_DIRECTORIES: Behaviour = Behaviour::since(2, 19);
-/// Tuples and sets in an INI inventory become lists.
-pub const INI_TUPLES_ARE_LISTS: Behaviour = Behaviour::since(2, 19);
 /// `ansible_group_priority` orders groups of one depth, and is no variable.
 pub const GROUP_PRIORITY: Behaviour = Behaviour::since(2, 4);
 /// The port in `host:port` becomes `ansible_port`. Before, it was `ansible_ssh_port`.

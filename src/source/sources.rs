@@ -18,6 +18,8 @@ pub struct SourceFile {
     pub text: ArcStr,
     /// The text came out of a vault: no excerpt of it may be shown.
     pub secret: bool,
+    /// Where the first byte that is not UTF-8 stood. The text has a replacement character for it.
+    pub bad_byte: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,7 +129,10 @@ impl Sources {
         let bytes = self.read_bytes(path)?;
         let (text, secret) = (String::from_utf8_lossy(&bytes), is_vault(&bytes));
         let text = if secret { self.decrypt(&text)?.into() } else { text.into() };
-        let file = self.register(path.into(), self.relative(path), text, secret);
+        let bad_byte = str::from_utf8(&bytes).err().map(|error| error.valid_up_to());
+        let name = self.relative(path);
+        let file =
+            self.register(SourceFile { path: path.into(), name, text, secret, bad_byte, ..SourceFile::default() });
         Ok(self.by_path.lock().entry(path.into()).or_insert(file).clone())
     }
 
@@ -161,7 +166,12 @@ impl Sources {
 
     /// Gives a place to text that is in no file, such as the value of `-e`.
     pub fn add(&self, name: &str, text: &str) -> Arc<SourceFile> {
-        self.register(self.root.join(name), name.into(), text.into(), false)
+        self.register(SourceFile {
+            path: self.root.join(name),
+            name: name.into(),
+            text: text.into(),
+            ..SourceFile::default()
+        })
     }
 
     pub fn get(&self, id: FileId) -> Arc<SourceFile> {
@@ -178,9 +188,9 @@ impl Sources {
         format!("{}:{}", self.get(span.file).name, span.line)
     }
 
-    fn register(&self, path: PathBuf, name: String, text: ArcStr, secret: bool) -> Arc<SourceFile> {
+    fn register(&self, file: SourceFile) -> Arc<SourceFile> {
         let mut by_id = self.by_id.lock();
-        let file = Arc::new(SourceFile { id: FileId(by_id.len() as u32), path, name, text, secret });
+        let file = Arc::new(SourceFile { id: FileId(by_id.len() as u32), ..file });
         by_id.push(file.clone());
         file
     }

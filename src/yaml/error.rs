@@ -46,7 +46,7 @@ impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(match self {
             Self::Syntax { problem, .. } => problem,
-            Self::BadCharacter { .. } => "found a character that is not allowed",
+            Self::BadCharacter { .. } => "found a control character, or a byte that is not UTF-8",
             Self::Limit { message, .. } => message,
         })
     }

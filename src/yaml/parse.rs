@@ -41,6 +41,9 @@ fn compose(authored: Authored, semantics: &Semantics) -> Result<(Node, Vec<Dupli
     if let Some(mut walker) = Walker::new(authored, &semantics.limits) {
         return Ok((walker.document()?, walker.duplicates));
     }
+    if let Some(offset) = authored.file.bad_byte {
+        return Err(Error::BadCharacter { offset });
+    }
     let mut composer = Composer::new(&authored.file.text, Some(authored), semantics);
     let empty = Node { span: Span::new(authored.file.id, 1, 1), kind: NodeKind::Scalar(Value::NULL) };
     Ok((composer.only_document()?.unwrap_or(empty), composer.duplicates))

@@ -8,9 +8,8 @@ use crate::definition::Definitions;
 use crate::diagnostic::{Diagnostic, near_miss};
 use crate::inventory::GroupId;
 use crate::inventory::change::group_name;
-use crate::semantics::inventory::INI_TUPLES_ARE_LISTS;
 use crate::source::{SourceFile, Span};
-use crate::value::{Data, List, ListKind, Marks, Value};
+use crate::value::{Data, Marks, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Section {
@@ -128,21 +127,9 @@ impl Reader<'_, '_> {
 
     /// A value is a Python literal if it can be one, and otherwise text.
     fn define(&self, vars: &mut Definitions, name: &str, text: &str, span: Span) {
-        let value = self.authored(&Value::from_literal(text).unwrap_or_else(|| text.into()));
+        let value = authored(&Value::from_literal(text).unwrap_or_else(|| text.into()));
         let marks = if self.file.secret { Marks::SECRET } else { Marks::empty() };
         vars.insert(name, value.marked(marks), covering(span, name));
-    }
-
-    fn authored(&self, literal: &Value) -> Value {
-        match &literal.data {
-            Data::Str(text) => Value::written(text.clone()),
-            Data::List(list) => {
-                let kind = if self.builder.semantics.has(INI_TUPLES_ARE_LISTS) { ListKind::List } else { list.kind };
-                List::new(kind, list.iter().map(|item| self.authored(item)).collect()).into()
-            }
-            Data::Map(map) => Value::map(map.iter().map(|(key, item)| (key.clone(), self.authored(item)))),
-            _ => literal.clone(),
-        }
     }
 
     fn finish(self) -> Result<(), Diagnostic> {
@@ -154,6 +141,16 @@ impl Reader<'_, '_> {
             None => format!("add a `[{name}]` section, which may be empty"),
         };
         Err(error(pending.span, &format!("the group `{name}` is never declared"), &help))
+    }
+}
+
+/// With its templates marked, and its tuples as the lists that a playbook sees.
+fn authored(literal: &Value) -> Value {
+    match &literal.data {
+        Data::Str(text) => Value::written(text.clone()),
+        Data::List(list) => Value::list(list.iter().map(authored)),
+        Data::Map(map) => Value::map(map.iter().map(|(key, item)| (key.clone(), authored(item)))),
+        _ => literal.clone(),
     }
 }
 
