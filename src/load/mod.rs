@@ -20,7 +20,6 @@ mod role;
 mod role_entry;
 mod scope;
 mod search;
-mod split;
 mod syntax;
 mod task;
 #[cfg(test)]
@@ -28,5 +27,6 @@ mod tests;
 
 pub use graph::{Edge, Element, Graph, Section, Vertex};
 pub use infer::{Inferred, OLD_SYNTAX, infer_version};
+use crate::template::split;
 pub use loader::{Loader, Refusal, Site};
 pub use split::parse_key_values;

@@ -1,6 +1,8 @@
 mod ini;
 mod read;
 
+pub use ini::{Dialect, Ini};
+
 use std::path::PathBuf;
 
 /// The settings of `ansible.cfg` and `ANSIBLE_*` that affect a result. `None` is the version's default.

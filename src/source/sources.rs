@@ -111,6 +111,15 @@ impl Sources {
         target.kind.map(|_| target.real.to_path_buf())
     }
 
+    /// Whether the last part of the path is a symbolic link, broken or not.
+    pub fn is_link(&self, path: &Path) -> bool {
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return false };
+        match self.real_path(path) {
+            Some(real) => self.real_path(folder).is_some_and(|folder| folder.join(name) != real),
+            None => self.list(folder).iter().any(|entry| name == entry.as_str()),
+        }
+    }
+
     /// The sorted names in a directory; none if it cannot be read.
     pub fn list(&self, directory: &Path) -> Vec<String> {
         let mut names = match self.probe(directory) {

@@ -11,6 +11,7 @@ pub mod operators;
 mod plain;
 pub mod regex;
 mod resolver;
+pub mod split;
 #[cfg(test)]
 pub mod testing;
 pub mod uncertain;

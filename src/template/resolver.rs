@@ -34,12 +34,22 @@ pub trait Resolver {
     /// The folders under which files and templates are sought, nearest first; the playbook's is last.
     fn search_path(&self) -> Arc<[PathBuf]>;
 
+    /// The module of the current task, whose name decides the folder that `first_found` searches.
+    fn module(&self) -> Option<ArcStr> {
+        None
+    }
+
+    /// The names of the hosts that a pattern selects, as a list. `--limit` plays no part.
+    fn matching_hosts(&self, _pattern: &str) -> Option<Value> {
+        None
+    }
+
     /// The truth of this unknown, if the guard of the current step settles it.
     fn assumed(&self, _unknown: &Unknown) -> Option<bool> {
         None
     }
 
-    /// What the scenario says a lookup gives for one term. For `env` the term is the variable's name.
+    /// What the scenario says a lookup gives for one term. For `env` the term is the variable's name, and null is unset.
     fn stubbed_lookup(&self, _lookup: &str, _term: &Value) -> Option<Value> {
         None
     }

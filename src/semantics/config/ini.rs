@@ -1,26 +1,45 @@
-//! The INI dialect of Python's `configparser`, as Ansible sets it up: `;` starts a comment after a value, `#` does not.
+//! The INI dialect of Python's `configparser`.
 
 use std::collections::HashMap;
 
+use indexmap::IndexMap;
+use itertools::Itertools;
+
 const DEFAULT_SECTION: &str = "DEFAULT";
 
+#[derive(Clone, Copy, Default)]
+pub struct Dialect {
+    /// `;` starts a comment after a value too. `#` never does.
+    pub inline_comments: bool,
+    pub case_sensitive: bool,
+    /// A key may stand without a value.
+    pub bare_keys: bool,
+}
+
+impl Dialect {
+    fn key(self, written: &str) -> String {
+        if self.case_sensitive { written.into() } else { written.to_lowercase() }
+    }
+}
+
 #[derive(Default)]
-pub(super) struct Ini<'a> {
-    sections: HashMap<&'a str, HashMap<String, String>>,
+pub struct Ini<'a> {
+    dialect: Dialect,
+    sections: HashMap<&'a str, IndexMap<String, String>>,
 }
 
 impl<'a> Ini<'a> {
     /// An error has its line.
-    pub fn parse(text: &'a str) -> Result<Self, (usize, &'static str)> {
-        let mut ini = Self::default();
+    pub fn parse(text: &'a str, dialect: Dialect) -> Result<Self, (usize, &'static str)> {
+        let mut ini = Self { dialect, ..Self::default() };
         let mut section = None;
         // The last key with its indentation: a line that is indented further continues its value.
         let mut open: Option<(String, usize)> = None;
         for (number, raw) in (1..).zip(text.lines()) {
-            let line = without_comment(raw).trim();
+            let line = if dialect.inline_comments { without_comment(raw) } else { raw }.trim();
             let indent = raw.len() - raw.trim_start().len();
             let settings = section.and_then(|name| ini.sections.get_mut(name));
-            if line.is_empty() || line.starts_with('#') {
+            if line.is_empty() || line.starts_with(['#', ';']) {
                 continue;
             } else if let Some((key, _)) = open.as_ref().filter(|(_, opened_at)| indent > *opened_at) {
                 settings
@@ -35,8 +54,11 @@ impl<'a> Ini<'a> {
                 (section, open) = (Some(name), None);
             } else {
                 let settings = settings.ok_or((number, missing_section(line)))?;
-                let (key, value) = line.split_once(['=', ':']).ok_or((number, "expected `name = value`"))?;
-                let key = key.trim().to_lowercase();
+                let (key, value) = line
+                    .split_once(['=', ':'])
+                    .or(dialect.bare_keys.then_some((line, "")))
+                    .ok_or((number, "expected `name = value`"))?;
+                let key = dialect.key(key.trim());
                 if settings.insert(key.clone(), value.trim().into()).is_some() {
                     return Err((number, "this setting appears twice in its section; remove one"));
                 }
@@ -47,8 +69,15 @@ impl<'a> Ini<'a> {
     }
 
     pub fn get(&self, section: &str, key: &str) -> Option<&str> {
-        let own = self.sections.get(section)?.get(key);
-        own.or_else(|| self.sections.get(DEFAULT_SECTION)?.get(key)).map(String::as_str)
+        let key = self.dialect.key(key);
+        let own = self.sections.get(section)?.get(&key);
+        own.or_else(|| self.sections.get(DEFAULT_SECTION)?.get(&key)).map(String::as_str)
+    }
+
+    /// The keys that a section has or inherits, if there is such a section.
+    pub fn keys(&self, section: &str) -> Option<impl Iterator<Item = &String>> {
+        let inherited = self.sections.get(DEFAULT_SECTION).into_iter().flat_map(IndexMap::keys);
+        Some(inherited.chain(self.sections.get(section)?.keys()).unique())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Config;
-use super::ini::Ini;
+use super::ini::{Dialect, Ini};
 
 impl Config {
     /// Reads the `text` of the `ansible.cfg` at `file`; with no file, the text is empty.
@@ -16,7 +16,8 @@ impl Config {
         environment: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Self, String> {
         let name = file.map(|file| file.strip_prefix(root).unwrap_or(file)).unwrap_or(Path::new("ansible.cfg"));
-        let ini = Ini::parse(text).map_err(|(line, problem)| format!("{}:{line}: {problem}", name.display()))?;
+        let ini = Ini::parse(text, Dialect { inline_comments: true, ..Dialect::default() })
+            .map_err(|(line, problem)| format!("{}:{line}: {problem}", name.display()))?;
         let settings = Settings { ini, folder: file.and_then(Path::parent).unwrap_or(root), root, environment };
         let home = settings.path("home", "HOME").unwrap_or_else(|| settings.resolve("~/.ansible", root));
         let search = |keys, variables, folder| {

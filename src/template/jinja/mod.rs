@@ -1,34 +1,13 @@
 //! Jinja2's own filters, all tests, and Python's methods.
 
-use super::{Arguments, Context, Function};
-use crate::value::{Result, Unknown, Value};
+mod filters;
+mod formatting;
+mod methods;
+pub(super) mod operands;
+mod predicates;
 
-/// A filter that comes with Jinja2.
-pub fn filter(_name: &str) -> Option<Function> {
-    None
-}
-
-/// A test of Jinja2 or Ansible.
-pub fn test(_name: &str) -> Option<Function> {
-    None
-}
-
-/// A method that leaves its receiver as it is.
-pub fn method(_receiver: &Value, _name: &str) -> Option<Function> {
-    None
-}
-
-/// Calls a method that changes its receiver, and gives the new receiver and the result.
-pub fn mutate(
-    _context: &dyn Context,
-    _receiver: &Value,
-    _name: &str,
-    _arguments: &Arguments,
-) -> Option<Result<(Value, Value)>> {
-    None
-}
-
-/// Python's `format % operand`.
-pub fn percent(_context: &dyn Context, _format: &Value, _operand: &Value) -> Result<Value> {
-    Ok(Unknown::unmodelled("`%` formatting").into())
-}
+pub use filters::filter;
+pub(super) use filters::sorted_by_keys;
+pub use formatting::percent;
+pub use methods::{method, mutate};
+pub use predicates::test;

@@ -28,14 +28,18 @@ pub fn find_file(sources: &Sources, search_path: &[PathBuf], folder: &str, name:
     outside.map_or(Found::Missing, Found::Outside)
 }
 
-/// Every path that is tried, in order.
+/// Every path that is tried, in order. `files/../x` is found only if there is a `files`, so none is normalised.
 pub(super) fn places(search_path: &[PathBuf], folder: &str, name: &str) -> Vec<PathBuf> {
     if Path::new(name).is_absolute() {
         return vec![path_clean::clean(name)];
     }
-    let names_folder = name.split('/').next() == Some(folder);
-    let under = |base: &Path| [(!names_folder).then(|| base.join(folder).join(name)), Some(base.join(name))];
-    let role_of = |base: &Path| base.parent().filter(|_| base.ends_with("tasks")).map(Path::to_path_buf);
-    let bases = search_path.iter().flat_map(|base| role_of(base).into_iter().chain([base.clone()]));
-    bases.flat_map(|base| under(&base)).flatten().map(path_clean::clean).collect()
+    let mut bases = Vec::new();
+    for base in search_path {
+        // From a folder within a role's `tasks`, the role's own folders come first.
+        if let Some(tasks) = base.parent().filter(|parent| parent.ends_with("tasks")) {
+            bases.extend([tasks.with_file_name(folder), tasks.into()]);
+        }
+        bases.extend([base.join(folder), base.clone()]);
+    }
+    bases.iter().map(|base| base.join(name)).collect()
 }

@@ -8,7 +8,7 @@ use regex::{Captures, Regex};
 use crate::value::{Entries, Marks, Value};
 
 /// The argument that holds the words which are no `k=v` pairs.
-pub(super) const RAW: &str = "_raw_params";
+pub const RAW: &str = "_raw_params";
 
 /// The only pairs that are taken out of a command's text. The first five always were.
 const COMMAND_OPTIONS: [&str; 8] =
@@ -16,7 +16,7 @@ const COMMAND_OPTIONS: [&str; 8] =
 
 /// Which `k=v` words are arguments.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Pairs {
+pub enum Pairs {
     All,
     CommandOptions,
     CommandOptionsWithoutStdin,
@@ -39,11 +39,11 @@ pub fn parse_key_values(text: &str, free_form: bool) -> Result<Value, String> {
 }
 
 /// A part of a text that had these marks.
-pub(super) fn piece(text: &str, marks: Marks) -> Value {
+pub fn piece(text: &str, marks: Marks) -> Value {
     if marks.contains(Marks::UNSAFE) { Value::from(text) } else { Value::written(text) }.marked(marks.spreading())
 }
 
-pub(super) fn key_values(text: &str, pairs: Pairs, marks: Marks) -> Result<Entries, String> {
+pub fn key_values(text: &str, pairs: Pairs, marks: Marks) -> Result<Entries, String> {
     let mut entries = Entries::default();
     let mut rest: Option<String> = None;
     for word in words(text)? {
@@ -68,12 +68,12 @@ pub(super) fn key_values(text: &str, pairs: Pairs, marks: Marks) -> Result<Entri
 }
 
 /// The first word, and the others.
-pub(super) fn first_word(text: &str) -> Result<(String, String), String> {
+pub fn first_word(text: &str) -> Result<(String, String), String> {
     let words = words(text)?;
     Ok(words.split_first().map(|(first, rest)| (first.trim().into(), rest.join(" "))).unwrap_or_default())
 }
 
-pub(super) fn unquote(text: &str) -> &str {
+pub fn unquote(text: &str) -> &str {
     let inside = ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote));
     inside.filter(|inside| !inside.ends_with('\\')).unwrap_or(text)
 }
