@@ -25,8 +25,8 @@ mod task;
 #[cfg(test)]
 mod tests;
 
+use crate::template::split;
 pub use graph::{Edge, Element, Graph, Section, Vertex};
 pub use infer::{Inferred, OLD_SYNTAX, infer_version};
-use crate::template::split;
 pub use loader::{Loader, Refusal, Site};
 pub use split::parse_key_values;
