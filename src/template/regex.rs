@@ -211,14 +211,13 @@ fn needs_of(text: &str) -> Needs {
 
 /// `re.escape`.
 pub fn escape(text: &str, semantics: &Semantics) -> String {
-    let python_2 = semantics.has(PYTHON_2);
-    let is_special = |character: char| {
-        if python_2 {
-            !character.is_ascii_alphanumeric()
-        } else {
-            "()[]{}?*+-|^$\\.&~# \t\n\r\x0b\x0c".contains(character)
-        }
-    };
+    if semantics.has(PYTHON_2) {
+        return escape_where(text, |character| !character.is_ascii_alphanumeric());
+    }
+    escape_where(text, |character| "()[]{}?*+-|^$\\.&~# \t\n\r\x0b\x0c".contains(character))
+}
+
+pub fn escape_where(text: &str, is_special: impl Fn(char) -> bool) -> String {
     text.chars().flat_map(|character| is_special(character).then_some('\\').into_iter().chain([character])).collect()
 }
 
