@@ -17,4 +17,4 @@ pub use sources::{Presence, ReadError, SourceFile, Sources};
 pub use span::{FileId, Span};
 #[cfg(test)]
 pub use test_project::TestProject;
-pub use vault::{VaultPassword, is_vault};
+pub use vault::{VaultPassword, is_vault, open_vault, seal_vault};

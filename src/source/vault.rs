@@ -20,6 +20,27 @@ pub fn is_vault(bytes: &[u8]) -> bool {
     bytes.starts_with(HEADER.as_bytes())
 }
 
+fn keys(password: &[u8], salt: &[u8]) -> Option<(ctr::Ctr128BE<Aes256>, Hmac<Sha256>)> {
+    let keys = pbkdf2::pbkdf2_hmac_array::<Sha256, 80>(password, salt, ROUNDS);
+    let (cipher_key, signing_key, counter) = (&keys[..32], &keys[32..64], &keys[64..]);
+    Some((KeyIvInit::new_from_slices(cipher_key, counter).ok()?, Hmac::new_from_slice(signing_key).ok()?))
+}
+
+pub fn open_vault(text: &str, password: &[u8]) -> Option<Vec<u8>> {
+    Envelope::parse(text)?.open_with(password)
+}
+
+pub fn seal_vault(text: &[u8], password: &[u8], salt: &[u8], id: &str) -> Option<String> {
+    let (mut cipher, signer) = keys(password, salt)?;
+    let padding = 16 - text.len() % 16;
+    let mut ciphertext = [text, &vec![padding as u8; padding]].concat();
+    cipher.apply_keystream(&mut ciphertext);
+    let signature = signer.chain_update(&ciphertext).finalize().into_bytes();
+    let body = [salt, &signature, &ciphertext].map(hex::encode).join("\n");
+    let format = if matches!(id, "" | "default") { "1.1;AES256".into() } else { format!("1.2;AES256;{id}") };
+    Some(format!("{HEADER}{format}\n{}\n", body.as_bytes().chunks(40).map(hex::encode).format("\n")))
+}
+
 pub(super) struct Envelope<'a> {
     id: Option<&'a str>,
     salt: Vec<u8>,
@@ -44,12 +65,10 @@ impl<'a> Envelope<'a> {
     }
 
     fn open_with(&self, password: &[u8]) -> Option<Vec<u8>> {
-        let keys = pbkdf2::pbkdf2_hmac_array::<Sha256, 80>(password, &self.salt, ROUNDS);
-        let (cipher_key, signing_key, counter) = (&keys[..32], &keys[32..64], &keys[64..]);
-        let signer = Hmac::<Sha256>::new_from_slice(signing_key).ok()?;
+        let (mut cipher, signer) = keys(password, &self.salt)?;
         signer.chain_update(&self.ciphertext).verify_slice(&self.signature).ok()?;
         let mut text = self.ciphertext.clone();
-        ctr::Ctr128BE::<Aes256>::new_from_slices(cipher_key, counter).ok()?.apply_keystream(&mut text);
+        cipher.apply_keystream(&mut text);
         let padding = usize::from(*text.last()?);
         text.truncate(text.len().checked_sub(padding)?);
         Some(text)

@@ -9,6 +9,7 @@ use std::sync::Arc;
 pub use self::arithmetic::negate;
 pub use self::slice::slice;
 use super::Context;
+use super::filters::dates;
 use super::uncertain::{concatenate, derive, distribute};
 use super::views::View;
 use crate::semantics::templating::{NATIVE_RESULTS, OMIT_IS_TEXT, PYTHON_2};
@@ -244,8 +245,8 @@ fn partial_order(context: &dyn Context, left: &Value, right: &Value) -> Result<O
                 None => Ok(Some(left.len().cmp(&right.len()))),
             };
         }
-        (Data::Object(left), Data::Object(right)) if left.type_name() == right.type_name() => {
-            return Ok(Some(left.text().cmp(&right.text())));
+        (Data::Object(_), _) if let Some((left, right)) = dates::comparable(left, right) => {
+            return Ok(Some(left.cmp(&right)));
         }
         _ => {}
     }

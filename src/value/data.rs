@@ -26,6 +26,10 @@ bitflags::bitflags! {
         const MARKUP = 1 << 8;
         /// Written with `!vault`, and not merely made from a secret. Put on values, and does not spread.
         const VAULTED = 1 << 9;
+        /// A scalar as YAML gave it, which in Python has a class of Ansible's. Does not spread.
+        const PARSED = 1 << 12;
+        /// A list or map written in the expression that is being evaluated. Does not spread.
+        const LITERAL = 1 << 13;
     }
 }
 

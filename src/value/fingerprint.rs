@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hash};
 
 use foldhash::quality::FixedState;
 
-use super::{Data, Value};
+use super::{Data, Marks, Value};
 
 pub fn fingerprint_of(content: impl Hash) -> u64 {
     FixedState::default().hash_one(content)
@@ -37,6 +37,6 @@ impl Value {
             Data::Undefined(undefined) => fingerprint_of(undefined),
             Data::Object(object) => fingerprint_of((object.type_name(), object.text())),
         };
-        fingerprint_of((std::mem::discriminant(&self.data), self.marks, content))
+        fingerprint_of((std::mem::discriminant(&self.data), self.marks - Marks::PARSED - Marks::LITERAL, content))
     }
 }

@@ -20,6 +20,11 @@ pub(super) fn resolve(text: &str) -> Result<Option<Value>, &'static str> {
     })
 }
 
+/// Whether this text, written without quotes, is read back as text.
+pub fn reads_as_text(text: &str) -> bool {
+    !matches!(text, "=" | "<<") && matches!(resolve(text), Ok(None))
+}
+
 /// The scalar under a standard tag such as `!!int`, if it fits.
 pub(super) fn convert(tag: &str, text: &str) -> Option<Value> {
     match tag {

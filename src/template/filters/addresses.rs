@@ -21,7 +21,8 @@ fn text_argument<'a>(context: &dyn Context, argument: Option<&'a Value>) -> Cow<
 }
 
 fn integer_argument(context: &dyn Context, argument: &Value) -> Outcome<i64> {
-    let converted = argument.as_str().filter(|_| context.has(ADDRESS_ARGUMENTS_CHECKED)).and_then(|text| text.trim().parse().ok());
+    let converted =
+        argument.as_str().filter(|_| context.has(ADDRESS_ARGUMENTS_CHECKED)).and_then(|text| text.trim().parse().ok());
     converted.map_or_else(|| integer(argument), Ok)
 }
 
@@ -57,7 +58,11 @@ pub(super) fn ipaddr(context: &dyn Context, input: &Value, arguments: &Arguments
     ask(checked(context, input)?, &text_argument(context, query), version.transpose()?.map(|version| version as u8))
 }
 
-pub(super) fn of_version<const VERSION: u8>(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
+pub(super) fn of_version<const VERSION: u8>(
+    context: &dyn Context,
+    input: &Value,
+    arguments: &Arguments,
+) -> Outcome<Value> {
     let [query] = arguments.bind(["query"])?;
     ask(checked(context, input)?, &text_argument(context, query), Some(VERSION))
 }
@@ -88,7 +93,9 @@ pub(super) fn ipsubnet(context: &dyn Context, input: &Value, arguments: &Argumen
     let [query, index] = arguments.bind(["query", "index"])?;
     let Some(subnet) = network(input).map(Network::subnet) else { return Ok(false.into()) };
     let query = text_argument(context, query);
-    let index = given(index).map(|index| index.text().parse::<i128>().map_err(|_| wrong_type("an index", index))).transpose()?;
+    let index = given(index)
+        .map(|index| index.text().parse::<i128>().map_err(|_| wrong_type("an index", index)))
+        .transpose()?;
     let prefix = match query.parse::<u32>() {
         Ok(prefix) if prefix > subnet.width => return Ok(false.into()),
         Ok(prefix) => prefix,
@@ -99,7 +106,8 @@ pub(super) fn ipsubnet(context: &dyn Context, input: &Value, arguments: &Argumen
         (None, None) if subnet.host_bits() == 0 => Ok(subnet.with_prefix(prefix).subnet().into()),
         (Some(bits @ ..128), None) if subnet.host_bits() > 0 => Ok((1_u128 << bits).to_string().into()),
         (Some(_), Some(index)) if subnet.host_bits() > 0 => {
-            let address = 1_i128.unbounded_shl(subnet.width - prefix).checked_mul(index).and_then(|offset| subnet.nth(offset));
+            let address =
+                1_i128.unbounded_shl(subnet.width - prefix).checked_mul(index).and_then(|offset| subnet.nth(offset));
             Ok(address.map_or(false.into(), |address| subnet.at(address).with_prefix(prefix).into()))
         }
         _ => Err(Stop::Unmodelled("a prefix that does not divide the network".into())),
@@ -116,14 +124,20 @@ fn place_in(subnet: Network, outer: Network) -> Outcome<Value> {
 
 pub(super) fn nthhost(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     let [query] = arguments.bind(["query"])?;
-    let Some((network, index)) = network(input).zip(text_argument(context, query).parse().ok()) else { return Ok(false.into()) };
+    let Some((network, index)) = network(input).zip(text_argument(context, query).parse().ok()) else {
+        return Ok(false.into());
+    };
     match network.nth(index) {
         None if index < 0 => Err(failure(format!("{network} has too few addresses"))),
         address => Ok(address.map_or(false.into(), |address| network.spell(address).into())),
     }
 }
 
-pub(super) fn nth_usable<const SIGN: i64>(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
+pub(super) fn nth_usable<const SIGN: i64>(
+    context: &dyn Context,
+    input: &Value,
+    arguments: &Arguments,
+) -> Outcome<Value> {
     let [offset] = arguments.bind(["offset"])?;
     let Some(network) = network(input) else { return Ok(false.into()) };
     let offset = integer_argument(context, required(offset, "offset")?)?.saturating_mul(SIGN);
@@ -188,10 +202,13 @@ fn hardware_digits(text: &str) -> Outcome<Option<String>> {
         3 => (1, 4),
         2 if !text.contains('.') => (5, 6),
         1 if text.len() == 12 => (12, 12),
-        1 | 4 | 8 if !text.is_empty() && !text.contains('.') => return Err(Stop::Unmodelled("an unusual address".into())),
+        1 | 4 | 8 if !text.is_empty() && !text.contains('.') => {
+            return Err(Stop::Unmodelled("an unusual address".into()));
+        }
         _ => return Ok(None),
     };
-    let padded = |group: &&str| (least..=most).contains(&group.len()).then(|| format!("{group:0>most$}").to_lowercase());
+    let padded =
+        |group: &&str| (least..=most).contains(&group.len()).then(|| format!("{group:0>most$}").to_lowercase());
     Ok(groups.iter().map(padded).collect())
 }
 
@@ -201,7 +218,8 @@ pub(super) fn hwaddr(_: &dyn Context, input: &Value, arguments: &Arguments) -> O
     let Some(digits) = hardware_digits(&input.text())? else {
         return if matches!(query, "" | "bool") { Ok(Value::NULL) } else { Err(wrong_type("a MAC address", input)) };
     };
-    let groups = |size: usize| (0..digits.len()).step_by(size).map(move |start| start..start + size).map(|range| &digits[range]);
+    let groups =
+        |size: usize| (0..digits.len()).step_by(size).map(move |start| start..start + size).map(|range| &digits[range]);
     Ok(match query {
         "" => input.clone(),
         "bool" => true.into(),
@@ -219,9 +237,11 @@ pub(super) fn hwaddr(_: &dyn Context, input: &Value, arguments: &Arguments) -> O
 pub(super) fn slaac(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     let [query] = arguments.bind(["query"])?;
     let hardware = hardware_digits(&text_argument(context, query))?;
-    let address = network(input).filter(|network| network.version() == 6).zip(hardware).and_then(|(network, digits)| {
-        let interface = u128::from_str_radix(&format!("{}fffe{}", &digits[..6], &digits[6..]), 16).ok()? ^ (1 << 57);
-        Some(network.spell(network.first().checked_add(interface)?))
-    });
+    let address =
+        network(input).filter(|network| network.version() == 6).zip(hardware).and_then(|(network, digits)| {
+            let interface =
+                u128::from_str_radix(&format!("{}fffe{}", &digits[..6], &digits[6..]), 16).ok()? ^ (1 << 57);
+            Some(network.spell(network.first().checked_add(interface)?))
+        });
     Ok(address.map_or(false.into(), Value::from))
 }

@@ -86,7 +86,9 @@ pub(super) fn shuffle(context: &dyn Context, input: &Value, arguments: &Argument
         items => items?,
     };
     match twister(context, seed.filter(|seed| seed.truth().is_true()))? {
-        Some(mut twister) => (1..items.len()).rev().for_each(|last| items.swap(last, twister.below(last as u64 + 1) as usize)),
+        Some(mut twister) => {
+            (1..items.len()).rev().for_each(|last| items.swap(last, twister.below(last as u64 + 1) as usize))
+        }
         None if items.len() > 1 => items.iter_mut().for_each(|item| *item = by_chance("shuffle", Kind::Any)),
         None => {}
     }

@@ -3,7 +3,7 @@
 use jiff::civil::{DateTime, date};
 use jiff::fmt::strtime::{BrokenDownTime, Config, PosixCustom};
 use jiff::tz::{Offset, TimeZone};
-use jiff::{SignedDuration, Zoned};
+use jiff::{SignedDuration, ZonedDateTime};
 
 use super::numbers::float;
 use super::operands::{Outcome, Stop, failure, flag, given, offered, required, string, string_or};
@@ -63,7 +63,8 @@ fn refuse_directives(format: &str, unmodelled: &str) -> Outcome<()> {
 
 pub(super) fn to_datetime(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     let [format] = arguments.bind(["format"])?;
-    let format = string_or(format, if context.has(DAY_BEFORE_MONTH) { "%Y-%d-%m %H:%M:%S" } else { "%Y-%m-%d %H:%M:%S" })?;
+    let format =
+        string_or(format, if context.has(DAY_BEFORE_MONTH) { "%Y-%d-%m %H:%M:%S" } else { "%Y-%m-%d %H:%M:%S" })?;
     refuse_directives(format, "cxXGuUVwW")?;
     let text = string(input)?;
     // Python reads `Z` and an offset with a colon as `%z`, and two names of UTC as `%Z`.
@@ -80,7 +81,9 @@ pub(super) fn to_datetime(context: &dyn Context, input: &Value, arguments: &Argu
 }
 
 fn timestamp_from(parts: &BrokenDownTime, has_zone: bool) -> Option<Timestamp> {
-    let date = jiff::civil::Date::new(parts.year().unwrap_or(1900), parts.month().unwrap_or(1), parts.day().unwrap_or(1)).ok()?;
+    let date =
+        jiff::civil::Date::new(parts.year().unwrap_or(1900), parts.month().unwrap_or(1), parts.day().unwrap_or(1))
+            .ok()?;
     let date = parts.day_of_year().map_or(Ok(date), |day| date.with().day_of_year(day).build()).ok()?;
     let nanoseconds = Some(parts.subsec_nanosecond().unwrap_or(0)).filter(|nanoseconds| nanoseconds % 1000 == 0)?;
     let [hour, minute, second] = [parts.hour(), parts.minute(), parts.second()].map(Option::unwrap_or_default);
@@ -89,7 +92,7 @@ fn timestamp_from(parts: &BrokenDownTime, has_zone: bool) -> Option<Timestamp> {
     Some(Timestamp { date, time: Some(time), offset })
 }
 
-fn format(time: &Zoned, format: &str) -> Outcome<Value> {
+fn format(time: &ZonedDateTime, format: &str) -> Outcome<Value> {
     refuse_directives(format, "NQq.:")?;
     let microseconds = format!("{:06}", time.subsec_nanosecond() / 1000);
     let format = format.split("%%").map(|part| part.replace("%f", &microseconds)).collect::<Vec<_>>().join("%%");
@@ -108,10 +111,14 @@ pub(super) fn strftime(context: &dyn Context, input: &Value, arguments: &Argumen
     let second = float(given(second).ok_or_else(|| Unknown::new(CauseKind::Runtime, "the current time"))?)?;
     let instant = SignedDuration::try_from_secs_f64(second).and_then(jiff::Timestamp::from_duration);
     let instant = instant.map_err(|_| failure(format!("{second} is beyond the calendar")))?;
-    let in_zone = |hours| format(&instant.to_zoned(TimeZone::fixed(Offset::constant(hours))), pattern);
+    let in_zone = |hours| format(&instant.to_zoned_datetime(TimeZone::fixed(Offset::constant(hours))), pattern);
     // Without `utc`, what is the same from the far west to the far east is still certain.
     let text = in_zone(0)?;
-    if utc || in_zone(-12)? == text && in_zone(14)? == text && in_zone(1)? == text { Ok(text) } else { Err(local_zone()) }
+    if utc || in_zone(-12)? == text && in_zone(14)? == text && in_zone(1)? == text {
+        Ok(text)
+    } else {
+        Err(local_zone())
+    }
 }
 
 /// `value.name`, if the value is a date or a gap that has it.
@@ -175,7 +182,10 @@ fn weekday(timestamp: &Timestamp) -> i32 {
 fn format_timestamp(timestamp: &Timestamp, pattern: &str) -> Outcome<Value> {
     refuse_directives(pattern, if timestamp.offset.is_some() { "sZ" } else { "szZ" })?;
     let zone = Offset::from_seconds(timestamp.offset.unwrap_or(0) * 60).map(TimeZone::fixed);
-    format(&zone.and_then(|zone| civil(timestamp).to_zoned(zone)).map_err(|error| failure(error.to_string()))?, pattern)
+    format(
+        &zone.and_then(|zone| civil(timestamp).to_zoned_datetime(zone)).map_err(|error| failure(error.to_string()))?,
+        pattern,
+    )
 }
 
 /// Two dates, or two gaps, as microseconds that can be compared.

@@ -6,7 +6,7 @@ use uuid::Uuid;
 use super::operands::{Outcome, Stop, failure, flag, given, integer, offered, required, string, string_or};
 use crate::semantics::Limit;
 use crate::semantics::filters::{DERIVED_SALT, MANY_HASH_ROUNDS, UNKNOWN_DIGEST_FAILS, UUID_NAMESPACE};
-use crate::source::vault::{self, Envelope, VaultPassword};
+use crate::source::{is_vault, open_vault, seal_vault};
 use crate::template::{Arguments, Context};
 use crate::value::{CauseKind, Marks, Unknown, Value};
 
@@ -71,7 +71,8 @@ pub(super) fn password_hash(context: &dyn Context, input: &Value, arguments: &Ar
     let rounds = given(rounds).map(integer).transpose()?.or(many_rounds.filter(|_| context.has(MANY_HASH_ROUNDS)));
     let rounds = rounds.unwrap_or(PLAIN_ROUNDS);
     // What happens beyond these bounds depends on whether the controller has passlib.
-    let is_usual_salt = (4..=longest_salt).contains(&salt.len()) && salt.bytes().all(|byte| CRYPT_DIGITS.contains(&byte));
+    let is_usual_salt =
+        (4..=longest_salt).contains(&salt.len()) && salt.bytes().all(|byte| CRYPT_DIGITS.contains(&byte));
     if !is_usual_salt || rounds < 1000 || context.within(Limit::Items, rounds as usize).is_err() {
         return Err(Stop::Unmodelled("an unusual salt or count of rounds".into()));
     }
@@ -95,16 +96,15 @@ pub(super) fn vault(_: &dyn Context, input: &Value, arguments: &Arguments) -> Ou
         return Err(Stop::Unmodelled("`wrap_object`".into()));
     }
     let salt = string(given(salt).ok_or_else(random_salt)?)?;
-    Ok(vault::seal(text.as_bytes(), secret.as_bytes(), salt.as_bytes(), string_or(label, "filter_default")?).into())
+    Ok(seal_vault(text.as_bytes(), secret.as_bytes(), salt.as_bytes(), string_or(label, "filter_default")?).into())
 }
 
 pub(super) fn unvault(_: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     let [secret, _] = arguments.bind(["secret", "vault_id"])?;
     let (text, secret) = (string(input)?, string(required(secret, "secret")?)?);
-    if !vault::is_vault(text.as_bytes()) {
+    if !is_vault(text.as_bytes()) {
         return Ok(input.clone());
     }
-    let opened = Envelope::parse(text).and_then(|envelope| envelope.open(&[VaultPassword::new(secret.into())]));
-    let opened = opened.ok_or_else(|| failure("the secret does not open the vault"))?;
+    let opened = open_vault(text, secret.as_bytes()).ok_or_else(|| failure("the secret does not open the vault"))?;
     Ok(Value::from(String::from_utf8_lossy(&opened).as_ref()).marked(Marks::SECRET))
 }

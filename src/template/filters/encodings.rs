@@ -1,8 +1,8 @@
 //! Base64 and URLs.
 
 use base64::Engine;
-use base64::engine::general_purpose::{GeneralPurpose, GeneralPurposeConfig, STANDARD, URL_SAFE};
 use base64::engine::DecodePaddingMode;
+use base64::engine::general_purpose::{GeneralPurpose, GeneralPurposeConfig, STANDARD, URL_SAFE};
 use percent_encoding::percent_decode_str;
 
 use super::operands::{Outcome, Stop, failure, flag, offered, string, string_or};
@@ -90,7 +90,8 @@ pub(super) fn urlsplit(_: &dyn Context, input: &Value, arguments: &Arguments) ->
     let (netloc, path) =
         rest.strip_prefix("//").map_or(("", rest), |rest| rest.split_at(rest.find('/').unwrap_or(rest.len())));
     let (user, place) = netloc.rsplit_once('@').map_or((None, netloc), |(user, place)| (Some(user), place));
-    let (hostname, port) = host_and_port(place).ok_or_else(|| failure(format!("{} has a bad host or port", input.shown())))?;
+    let (hostname, port) =
+        host_and_port(place).ok_or_else(|| failure(format!("{} has a bad host or port", input.shown())))?;
     let parts = Value::map([
         ("fragment", fragment.into()),
         ("hostname", Some(hostname.to_lowercase()).filter(|name| !name.is_empty()).into()),

@@ -130,10 +130,15 @@ fn rewrite_keys(
     Ok(maps.into())
 }
 
-pub(super) fn select_keys<const KEEP: bool>(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
+pub(super) fn select_keys<const KEEP: bool>(
+    context: &dyn Context,
+    input: &Value,
+    arguments: &Arguments,
+) -> Outcome<Value> {
     let [target, how] = arguments.bind(["target", "matching_parameter"])?;
     let target = required(given(target), "target")?;
-    let targets = if is_sequence(target) || target.truth().is_false() { elements(target)? } else { vec![target.clone()] };
+    let targets =
+        if is_sequence(target) || target.truth().is_false() { elements(target)? } else { vec![target.clone()] };
     let patterns: Vec<KeyPattern> = targets.iter().map(|target| KeyPattern::new(context, target, how)).try_collect()?;
     if let [KeyPattern::Regex(_), _, ..] = patterns[..] {
         return Err(failure("it takes only one regular expression"));

@@ -124,7 +124,9 @@ impl<'a> Writer<'a> {
 
     fn entries<'map>(&self, map: &'map Map) -> Outcome<Vec<(Value, &'map Value)>> {
         let as_text = self.context.has(JSON_SORTS_KEYS_AS_TEXT);
-        let key = |key: &Value| if as_text && key.as_str().is_none() { self.scalar(key).map(Value::from) } else { Ok(key.clone()) };
+        let key = |key: &Value| {
+            if as_text && key.as_str().is_none() { self.scalar(key).map(Value::from) } else { Ok(key.clone()) }
+        };
         let entries = map.iter().map(|(name, item)| Ok((key(name)?, item))).collect::<Outcome<_>>()?;
         if self.sort_keys { sorted(self.context, entries) } else { Ok(entries) }
     }
@@ -191,10 +193,16 @@ pub(super) fn from_json(_: &dyn Context, input: &Value, arguments: &Arguments) -
     match serde_json::from_str(&readable) {
         Ok(json) if has_huge_integer(&json) => Err(Stop::Unmodelled("a very large number".into())),
         Ok(json) if constants => Ok(Value::from_json(&json, &|text| {
-            text.strip_prefix(CONSTANT).and_then(|name| name.parse::<f64>().ok()).map_or_else(|| text.into(), Value::from)
+            text.strip_prefix(CONSTANT)
+                .and_then(|name| name.parse::<f64>().ok())
+                .map_or_else(|| text.into(), Value::from)
         })),
         Ok(json) => Ok(Value::from_json(&json, &|text| text.into())),
-        Err(error) if ["surrogate", "hex escape", "out of range", "recursion"].iter().any(|beyond| error.to_string().contains(beyond)) => {
+        Err(error)
+            if ["surrogate", "hex escape", "out of range", "recursion"]
+                .iter()
+                .any(|beyond| error.to_string().contains(beyond)) =>
+        {
             Err(Stop::Unmodelled(format!("JSON that only Python reads ({error})")))
         }
         Err(error) => Err(failure(format!("{} is not JSON: {error}", input.shown()))),
@@ -211,7 +219,9 @@ fn hide_constants(text: &str) -> (std::borrow::Cow<'_, str>, bool) {
     if !text.contains("NaN") && !text.contains("Infinity") {
         return (text.into(), false);
     }
-    let hide = |token: &regex::Captures| token.get(1).map_or_else(|| token[0].into(), |name| format!("\"{CONSTANT}{}\"", name.as_str()));
+    let hide = |token: &regex::Captures| {
+        token.get(1).map_or_else(|| token[0].into(), |name| format!("\"{CONSTANT}{}\"", name.as_str()))
+    };
     (TOKEN.replace_all(text, hide), true)
 }
 

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::operands::{
-    Outcome, elements, failure, flag, generator, given, integer, is_sequence, known, number, offered, required, variadic,
+    Outcome, elements, failure, flag, generator, given, integer, is_sequence, known, number, offered, required,
+    variadic,
 };
 use crate::semantics::Limit;
 use crate::semantics::filters::{FLATTEN_SKIP_NULLS, FLATTEN_STOPS_AT_NULL};
@@ -76,7 +77,8 @@ fn columns(operands: &[Value]) -> Outcome<Vec<Vec<Value>>> {
 }
 
 fn rows<'a>(columns: &'a [Vec<Value>], count: Option<usize>, fill: &'a Value) -> impl Iterator<Item = Vec<Value>> + 'a {
-    (0..count.unwrap_or(0)).map(move |row| columns.iter().map(|column| column.get(row).unwrap_or(fill).clone()).collect())
+    (0..count.unwrap_or(0))
+        .map(move |row| columns.iter().map(|column| column.get(row).unwrap_or(fill).clone()).collect())
 }
 
 pub(super) fn zip(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {

@@ -4,8 +4,8 @@ use super::operands::{
     Outcome, Stop, closed, elements, entry, failure, flag, given, is_list, key, known, offered, required,
     required_entry, sequence, string, string_or, taken, wrong_type,
 };
-use crate::semantics::filters::{DICT2ITEMS_NAMES, EXTRACT_IS_LENIENT};
 use crate::semantics::Limit;
+use crate::semantics::filters::{DICT2ITEMS_NAMES, EXTRACT_IS_LENIENT};
 use crate::template::{Arguments, Context};
 use crate::value::{Entries, Value};
 
@@ -17,7 +17,9 @@ fn item_names(arguments: &Arguments) -> Outcome<[Value; 2]> {
 pub(super) fn dict2items(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     offered(context, DICT2ITEMS_NAMES, arguments.values().next(), "key_name")?;
     let [key_name, value_name] = item_names(arguments)?;
-    let item = |(key, value): (&Value, &Value)| Value::map([(key_name.clone(), key.clone()), (value_name.clone(), value.clone())]);
+    let item = |(key, value): (&Value, &Value)| {
+        Value::map([(key_name.clone(), key.clone()), (value_name.clone(), value.clone())])
+    };
     Ok(Value::list(closed(input)?.iter().map(item)))
 }
 
@@ -46,10 +48,14 @@ pub(super) fn rekey_on_member(context: &dyn Context, input: &Value, arguments: &
     if !["error", "overwrite"].contains(&duplicates) {
         return Err(failure("`duplicates` is `error` or `overwrite`"));
     }
+    keyed_by(context, members(input, |input| input.as_list().is_some())?, name, duplicates == "overwrite")
+}
+
+pub(super) fn keyed_by(context: &dyn Context, items: Vec<Value>, name: &Value, overwrite: bool) -> Outcome<Value> {
     let mut entries = Entries::default();
-    for item in members(input, |input| input.as_list().is_some())? {
+    for item in items {
         let key = key(&required_entry(context, &item, name)?)?;
-        if entries.insert(key.clone(), item).is_some() && duplicates == "error" {
+        if entries.insert(key.clone(), item).is_some() && !overwrite {
             return Err(failure(format!("the key {} is not unique", key.shown())));
         }
     }
@@ -59,7 +65,10 @@ pub(super) fn rekey_on_member(context: &dyn Context, input: &Value, arguments: &
 pub(super) fn extract(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     let [container, more] = arguments.bind(["container", "morekeys"])?;
     let first = context.item(required(container, "container")?, input)?;
-    if first.as_undefined().is_some() && !context.has(EXTRACT_IS_LENIENT) && container.is_some_and(|it| it.as_map().is_some()) {
+    if first.as_undefined().is_some()
+        && !context.has(EXTRACT_IS_LENIENT)
+        && container.is_some_and(|it| it.as_map().is_some())
+    {
         return Err(failure(format!("there is no key {}", input.shown())));
     }
     let keys = match given(more) {

@@ -29,7 +29,11 @@ pub(super) fn combine(context: &dyn Context, input: &Value, arguments: &Argument
     let merging = Merging::new(context, recursive, offered(context, COMBINE_FLATTENS, lists, "list_merge")?)?;
     let flattens = context.has(COMBINE_FLATTENS);
     let mut maps = Vec::new();
-    Flattening { context, skip_nulls: flattens, keep_unknowns: true }.add(operands, flattens.then_some(1), &mut maps)?;
+    Flattening { context, skip_nulls: flattens, keep_unknowns: true }.add(
+        operands,
+        flattens.then_some(1),
+        &mut maps,
+    )?;
     for map in &mut maps {
         *map = unwrapped(context, map)?;
         if map.as_undefined().is_some() || !context.has(LAZY_CONTAINERS) {
@@ -88,7 +92,9 @@ impl<'a> Merging<'a> {
     /// What stands under a key that both maps have.
     fn entries(&self, low: &Value, high: Value) -> Outcome<Value> {
         let both_may_be = |kind| {
-            [low, &high].iter().all(|side| side.kind() == kind || side.as_unknown().is_some_and(|side| side.kind == Kind::Any))
+            [low, &high]
+                .iter()
+                .all(|side| side.kind() == kind || side.as_unknown().is_some_and(|side| side.kind == Kind::Any))
         };
         let maps = self.recursive && both_may_be(Kind::Map);
         let lists = self.lists != "replace" && both_may_be(Kind::List);
@@ -106,7 +112,6 @@ impl<'a> Merging<'a> {
             if whole(low).and(whole(high)).is_err() {
                 return Ok(undecided(Kind::List, low, high));
             }
-            #[expect(clippy::mutable_key_type, reason = "a value's caches take no part in its hash")]
             let renewed: FxHashSet<&Value> = new.iter().collect();
             old.retain(|item| !renewed.contains(item));
         }
@@ -128,7 +133,8 @@ fn undecided(kind: Kind, low: &Value, high: &Value) -> Value {
 pub(super) fn lists_mergeby(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     let (mut operands, [recursive, lists]) = variadic(input, arguments, OPTIONS)?;
     let merging = Merging::new(context, recursive, lists)?;
-    let index = operands.pop().filter(|_| !operands.is_empty()).ok_or_else(|| failure("it needs the key to merge by"))?;
+    let index =
+        operands.pop().filter(|_| !operands.is_empty()).ok_or_else(|| failure("it needs the key to merge by"))?;
     let mut lists = spread_lists(&operands)?;
     let Some(highest) = lists.pop() else { return Ok(Vec::new().into()) };
     lists.iter().try_rfold(highest, |high, low| {

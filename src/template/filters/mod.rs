@@ -2,6 +2,21 @@
 //!
 //! A filter gives Ansible's value, fails where Ansible fails, or stops with an unknown: never a guess.
 
+/// Declares a function from names to filters. Each row says what the filter takes, and the kind that it gives.
+macro_rules! filters {
+    ($table:ident: $($name:literal $(| $alias:literal)* => $input:ident -> $kind:ident, $run:expr;)*) => {
+        fn $table(name: &str) -> Option<Function> {
+            match name {
+                $($name $(| $alias)* => Some(Function::new(Input::$input, Kind::$kind, |context, input, arguments| {
+                    let run: fn(&dyn Context, &Value, &Arguments) -> Outcome<Value> = $run;
+                    run(context, input, arguments).or_else(|stop| stop.settle($name, Kind::$kind, input, arguments))
+                })),)*
+                _ => None,
+            }
+        }
+    };
+}
+
 mod addresses;
 mod chance;
 pub mod dates;
@@ -29,21 +44,6 @@ use super::{Arguments, Context, Function, Input};
 use crate::semantics::Semantics;
 use crate::semantics::filters::having_filter;
 use crate::value::{Kind, Value};
-
-/// Declares a function from names to filters. Each row says what the filter takes, and the kind that it gives.
-macro_rules! filters {
-    ($table:ident: $($name:literal $(| $alias:literal)* => $input:ident -> $kind:ident, $run:expr;)*) => {
-        fn $table(name: &str) -> Option<Function> {
-            match name {
-                $($name $(| $alias)* => Some(Function::new(Input::$input, Kind::$kind, |context, input, arguments| {
-                    let run: fn(&dyn Context, &Value, &Arguments) -> Outcome<Value> = $run;
-                    run(context, input, arguments).or_else(|stop| stop.settle($name, Kind::$kind, input, arguments))
-                })),)*
-                _ => None,
-            }
-        }
-    };
-}
 
 /// The filter of this name, which comes without `ansible.builtin.`.
 pub fn find(name: &str) -> Option<Function> {

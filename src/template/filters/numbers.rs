@@ -68,7 +68,8 @@ pub(super) fn human_to_bytes(context: &dyn Context, input: &Value, arguments: &A
     let [default_unit, bits] = arguments.bind(["default_unit", "isbits"])?;
     let (text, strict) = (input.text(), context.has(STRICT_SIZES));
     let unreadable = || failure(format!("{} is not a size, such as `10M` or `1.5 GB`", input.shown()));
-    let (digits, rest) = split_where(if strict { &text } else { text.trim_start() }, |it| it.is_ascii_digit() || it == '.');
+    let (digits, rest) =
+        split_where(if strict { &text } else { text.trim_start() }, |it| it.is_ascii_digit() || it == '.');
     let (unit, rest) = split_where(rest.trim_start(), |it| it.is_ascii_alphabetic());
     let is_tidy = rest.trim().is_empty() && !digits.ends_with('.');
     let amount: f64 = digits.parse().ok().filter(|_| is_tidy || !strict).ok_or_else(unreadable)?;
@@ -105,7 +106,12 @@ pub(super) fn duration(input: &Value, arguments: &Arguments, fixed: Option<&str>
     for part in text.split_whitespace() {
         let (digits, rest) = split_where(part, |character| character.is_ascii_digit() || character == '-');
         let length = milliseconds(split_where(rest, char::is_alphanumeric).0, days);
-        total += digits.parse::<f64>().ok().zip(length).map(|(count, length)| count * length).ok_or_else(|| unreadable(part))?;
+        total += digits
+            .parse::<f64>()
+            .ok()
+            .zip(length)
+            .map(|(count, length)| count * length)
+            .ok_or_else(|| unreadable(part))?;
     }
     let exact = total / milliseconds(unit, days).ok_or_else(|| unreadable(unit))?;
     finite(format!("{exact:.12}").parse().unwrap_or(exact))

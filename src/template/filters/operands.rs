@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
+use itertools::Itertools;
+
 use crate::semantics::Behaviour;
-use crate::template::{Arguments, Context, operators};
+use crate::template::{Arguments, Context, View, objects, operators};
 use crate::value::{Data, Error, Kind, List, ListKind, Map, Marks, Result, Truth, Unknown, Value};
 
 pub(super) enum Stop {
@@ -35,7 +37,9 @@ impl Stop {
     pub(super) fn settle(self, filter: &str, kind: Kind, input: &Value, arguments: &Arguments) -> Result<Value> {
         let cause = match self {
             Self::Failed(error) => return Err(error),
-            Self::Unmodelled(what) => return Ok(Unknown::unmodelled(format!("`{filter}` with {what}")).of_kind(kind).into()),
+            Self::Unmodelled(what) => {
+                return Ok(Unknown::unmodelled(format!("`{filter}` with {what}")).of_kind(kind).into());
+            }
             Self::Undecided => None,
             Self::Because(unknown) => Some(unknown),
         };
@@ -91,14 +95,13 @@ pub(super) fn variadic<'a, const N: usize>(
 pub(super) fn known(value: &Value) -> Outcome<&Value> {
     match &value.data {
         Data::Unknown(_) => Err(Stop::Because(value.clone())),
-        Data::Undefined(undefined) => Err(Error::from(undefined.clone()).into()),
-        _ => Ok(value),
+        _ => Ok(operators::defined(value)?),
     }
 }
 
 /// A value with nothing undefined in it.
 pub(super) fn defined(value: &Value) -> Outcome<&Value> {
-    value.first_undefined().map_or(Ok(value), |undefined| Err(Error::from(undefined.clone()).into()))
+    Ok(operators::wholly_defined(value)?)
 }
 
 /// A value with nothing unknown or undefined in it.
@@ -148,16 +151,12 @@ pub(super) fn is_list(value: &Value) -> bool {
 }
 
 pub(super) fn is_hashable(value: &Value) -> bool {
-    match &value.data {
-        Data::List(list) => list.kind != ListKind::List && list.iter().all(is_hashable),
-        Data::Map(_) => false,
-        _ => true,
-    }
+    operators::hashable(value).is_ok()
 }
 
 /// A value that can be a map's key.
 pub(super) fn key(value: &Value) -> Outcome<Value> {
-    if is_hashable(known(value)?) { whole(value).cloned() } else { Err(wrong_type("a key", value)) }
+    whole(operators::hashable(value)?).cloned()
 }
 
 /// A part of `container`, with the marks that it takes from there.
@@ -171,6 +170,7 @@ pub(super) fn elements(value: &Value) -> Outcome<Vec<Value>> {
         Data::List(list) => Ok(list.iter().map(|item| taken(value, item)).collect()),
         Data::Map(_) => Ok(closed(value)?.keys().map(|key| taken(value, key)).collect()),
         Data::Str(text) => Ok(text.chars().map(|character| taken(value, &character.to_string().into())).collect()),
+        _ if objects::is_blank(value) => Ok(Vec::new()),
         _ => Err(wrong_type("a list", value)),
     }
 }
@@ -193,7 +193,7 @@ pub(super) fn closed(value: &Value) -> Outcome<&Map> {
 
 /// The entry of a map or of a host's variables, if there is one.
 pub(super) fn entry(context: &dyn Context, map: &Value, key: &Value) -> Outcome<Option<Value>> {
-    if matches!(map.data, Data::Object(_)) {
+    if View::of(map).is_some() {
         return Ok(Some(context.item(map, key)?).filter(|found| found.as_undefined().is_none()));
     }
     match mapping(map)?.get(whole(key)?) {
@@ -208,19 +208,23 @@ pub(super) fn required_entry(context: &dyn Context, map: &Value, key: &Value) ->
 
 /// `hostvars` and the like as plain maps; any other value as it is.
 pub(super) fn unwrapped(context: &dyn Context, value: &Value) -> Outcome<Value> {
-    Ok(if matches!(value.data, Data::Object(_)) { context.plain(value)? } else { value.clone() })
+    Ok(if View::of(value).is_some() { context.plain(value)? } else { value.clone() })
 }
 
 pub(super) fn generator(items: impl IntoIterator<Item = Value>) -> Value {
     List::new(ListKind::Generator, items.into_iter().collect()).into()
 }
 
-/// Python's `sorted`, over pairs of a key and an item.
-pub(super) fn sorted<T>(context: &dyn Context, mut pairs: Vec<(Value, T)>) -> Outcome<Vec<(Value, T)>> {
-    let order = |left: &Value, right: &Value| operators::order(context.semantics(), left, right);
-    let mut problem = None;
-    pairs.sort_by(|(left, _), (right, _)| {
-        order(left, right).map_err(|error| problem = Some(error)).ok().flatten().unwrap_or(Ordering::Equal)
+/// Python's `sorted`, over pairs of a key and an item. The standard sort would panic once a comparison fails.
+pub(super) fn sorted<T>(context: &dyn Context, pairs: Vec<(Value, T)>) -> Outcome<Vec<(Value, T)>> {
+    let mut low = pairs;
+    if low.len() < 2 {
+        return Ok(low);
+    }
+    let (high, mut problem) = (sorted(context, low.split_off(low.len() / 2))?, None);
+    let merged = sorted(context, low)?.into_iter().merge_by(high, |(left, _), (right, _)| {
+        operators::order(context, left, right).map_err(|error| problem = Some(error)).is_ok_and(Ordering::is_le)
     });
-    problem.map_or(Ok(pairs), |error| Err(error.into()))
+    let merged = merged.collect();
+    problem.map_or(Ok(merged), |error| Err(error.into()))
 }

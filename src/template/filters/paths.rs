@@ -107,7 +107,8 @@ pub(super) fn realpath(context: &dyn Context, input: &Value, arguments: &Argumen
     arguments.bind([])?;
     let path = context.sources().root().join(string(input)?);
     presence(context, &path)?;
-    let resolve = |existing: &Path| Some(context.sources().real_path(existing)?.join(path.strip_prefix(existing).ok()?));
+    let resolve =
+        |existing: &Path| Some(context.sources().real_path(existing)?.join(path.strip_prefix(existing).ok()?));
     Ok(path_clean::clean(path.ancestors().find_map(resolve).unwrap_or_default()).as_path().into())
 }
 
@@ -116,7 +117,8 @@ pub(super) fn fileglob(context: &dyn Context, input: &Value, arguments: &Argumen
     let (root, mut found) = (context.sources().root(), vec![String::new()]);
     for part in string(input)?.split_inclusive('/') {
         let (name, slash) = part.split_at(part.trim_end_matches('/').len());
-        let Some(pattern) = glob::Pattern::new(&name.replace("**", "*")).ok().filter(|_| name.contains(['*', '?', '[']))
+        let Some(pattern) =
+            glob::Pattern::new(&name.replace("**", "*")).ok().filter(|_| name.contains(['*', '?', '[']))
         else {
             found.iter_mut().for_each(|path| path.push_str(part));
             continue;
@@ -124,7 +126,8 @@ pub(super) fn fileglob(context: &dyn Context, input: &Value, arguments: &Argumen
         for folder in std::mem::take(&mut found) {
             presence(context, &root.join(&folder))?;
             let names = context.sources().list(&root.join(&folder)).into_iter();
-            let matching = names.filter(|entry| pattern.matches(entry) && (name.starts_with('.') || !entry.starts_with('.')));
+            let matching =
+                names.filter(|entry| pattern.matches(entry) && (name.starts_with('.') || !entry.starts_with('.')));
             found.extend(matching.map(|entry| format!("{folder}{entry}{slash}")));
         }
     }
@@ -152,7 +155,9 @@ pub(super) fn expanduser(context: &dyn Context, input: &Value, arguments: &Argum
 pub(super) fn expandvars(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     arguments.bind([])?;
     let (text, mut out, mut copied) = (string(input)?, String::new(), 0);
-    for found in Regex::new(r"\$(?:(\w+)|\{([^}]*)\})", Flags::ASCII, context.semantics())?.find_all(text, usize::MAX)? {
+    for found in
+        Regex::new(r"\$(?:(\w+)|\{([^}]*)\})", Flags::ASCII, context.semantics())?.find_all(text, usize::MAX)?
+    {
         if let Some(value) = environment(context, found.group(1).or(found.group(2)).unwrap_or_default())? {
             out.extend([&text[copied..found.range().start], &value]);
             copied = found.range().end;

@@ -10,7 +10,9 @@ use itertools::Itertools;
 use jmespath::ast::{Ast, Comparator};
 use regex::{Captures, Regex};
 
-use super::operands::{Outcome, Stop, closed, elements, failure, is_list, known, required, string, taken, truth, unwrapped, whole};
+use super::operands::{
+    Outcome, Stop, closed, elements, failure, is_list, known, required, string, taken, truth, unwrapped, whole,
+};
 use crate::semantics::Limit;
 use crate::template::{Arguments, Context, View, operators};
 use crate::value::{Data, Error, Value};
@@ -19,9 +21,15 @@ pub(super) fn json_query(context: &dyn Context, input: &Value, arguments: &Argum
     let [expression] = arguments.bind(["expr"])?;
     let expression = string(required(expression, "expr")?)?;
     // Each of these may add a level, to the parser's recursion and to ours.
-    context.within(Limit::Nesting, expression.matches(['.', '[', '(', '{', '|', '&', '!', '=', '<', '>', '*']).count() / 2)?;
+    context.within(
+        Limit::Nesting,
+        expression.matches(['.', '[', '(', '{', '|', '&', '!', '=', '<', '>', '*']).count() / 2,
+    )?;
     let tree = jmespath::parse(&quote_bare_literals(expression));
-    Search { context }.visit(&tree.map_err(|error| failure(format!("`{expression}` is not JMESPath: {}", error.reason)))?, known(input)?)
+    Search { context }.visit(
+        &tree.map_err(|error| failure(format!("`{expression}` is not JMESPath: {}", error.reason)))?,
+        known(input)?,
+    )
 }
 
 /// Python still reads `` `word` `` as text, which the standard no longer allows.
@@ -33,7 +41,9 @@ fn quote_bare_literals(expression: &str) -> Cow<'_, str> {
         return expression.into();
     }
     QUOTED.replace_all(expression, |token: &Captures| match token.get(1).map(|literal| literal.as_str()) {
-        Some(bare) if serde_json::from_str::<serde::de::IgnoredAny>(bare).is_err() => format!("`\"{}\"`", bare.trim_start()),
+        Some(bare) if serde_json::from_str::<serde::de::IgnoredAny>(bare).is_err() => {
+            format!("`\"{}\"`", bare.trim_start())
+        }
         _ => token[0].into(),
     })
 }
@@ -77,8 +87,12 @@ impl Search<'_> {
             Ast::Index { .. } | Ast::Slice { .. } => Value::NULL,
             Ast::Flatten { node, .. } => items(&visit(node)?)?.map(flatten).transpose()?.into(),
             Ast::ObjectValues { node, .. } => self.values(&visit(node)?)?,
-            Ast::Projection { lhs, rhs, .. } => items(&visit(lhs)?)?.map(|items| self.project(rhs, &items)).transpose()?.into(),
-            Ast::Condition { predicate, then, .. } => is_true(&visit(predicate)?)?.then(|| visit(then)).transpose()?.into(),
+            Ast::Projection { lhs, rhs, .. } => {
+                items(&visit(lhs)?)?.map(|items| self.project(rhs, &items)).transpose()?.into()
+            }
+            Ast::Condition { predicate, then, .. } => {
+                is_true(&visit(predicate)?)?.then(|| visit(then)).transpose()?.into()
+            }
             Ast::Not { node, .. } => (!is_true(&visit(node)?)?).into(),
             Ast::And { lhs, rhs, .. } | Ast::Or { lhs, rhs, .. } => {
                 let left = visit(lhs)?;

@@ -69,14 +69,15 @@ pub(super) fn split(context: &dyn Context, input: &Value, arguments: &Arguments)
 }
 
 pub(super) fn comment(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
-    let (beginning, decoration, end) = match string_or(arguments.positional.first().or(arguments.get("style")), "plain")? {
-        "plain" => ("", "# ", ""),
-        "erlang" => ("", "% ", ""),
-        "c" => ("", "// ", ""),
-        "cblock" => ("/*", " * ", " */"),
-        "xml" => ("<!--", " - ", "-->"),
-        style => return Err(failure(format!("`{style}` is not a style: use plain, erlang, c, cblock or xml"))),
-    };
+    let (beginning, decoration, end) =
+        match string_or(arguments.positional.first().or(arguments.get("style")), "plain")? {
+            "plain" => ("", "# ", ""),
+            "erlang" => ("", "% ", ""),
+            "c" => ("", "// ", ""),
+            "cblock" => ("/*", " * ", " */"),
+            "xml" => ("<!--", " - ", "-->"),
+            style => return Err(failure(format!("`{style}` is not a style: use plain, erlang, c, cblock or xml"))),
+        };
     let option = |name, default| string_or(arguments.get(name), default);
     let count = |name| arguments.get(name).map_or(Ok(1), integer).map(|count| count.max(0) as usize);
     let (newline, decoration) = (option("newline", "\n")?, option("decoration", decoration)?);

@@ -29,7 +29,11 @@ fn select(regions: u8, left: &Set, right: &Set, in_right: impl Fn(&Value) -> boo
     from_left.chain(right.difference(left).filter(|_| regions & RIGHT_ONLY != 0)).cloned().collect()
 }
 
-pub(super) fn builtin<const REGIONS: u8>(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
+pub(super) fn builtin<const REGIONS: u8>(
+    context: &dyn Context,
+    input: &Value,
+    arguments: &Arguments,
+) -> Outcome<Value> {
     let [other] = arguments.bind(["b"])?;
     let other = required(other, "b")?;
     let (left, right) = (set_of(input)?, set_of(other)?);

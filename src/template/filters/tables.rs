@@ -23,7 +23,8 @@ pub(super) fn from_csv(_: &dyn Context, input: &Value, arguments: &Arguments) ->
         [delimiter] if !(text.contains('"') && (skip_spaces || flag(strict, false)?)) => *delimiter,
         _ => return Err(Stop::Unmodelled("those options".into())),
     };
-    let mut reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(text.as_bytes());
+    let mut reader =
+        csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(text.as_bytes());
     let cell = |cell: &str| Value::from(if skip_spaces { cell.trim_start_matches(' ') } else { cell });
     let mut rows = reader.records().flatten().map(|row| row.iter().map(cell).collect::<Vec<_>>());
     let names = given(names).map_or_else(|| Ok(rows.next().unwrap_or_default()), sequence)?;

@@ -137,7 +137,9 @@ impl Dumper<'_> {
     fn node(&mut self, value: &Value, in_literal: bool) -> Outcome<()> {
         self.context.within(Limit::RenderedSize, self.emitter.size())?;
         let mut name = None;
-        if let Some(anchor) = identity(value).filter(|_| in_literal).and_then(|identity| self.anchors.get_mut(&identity)) {
+        if let Some(anchor) =
+            identity(value).filter(|_| in_literal).and_then(|identity| self.anchors.get_mut(&identity))
+        {
             name = anchor.name.clone();
             if let Some(name) = name.as_deref().filter(|_| std::mem::replace(&mut anchor.written, true)) {
                 self.emitter.emit(Event::Alias(name));

@@ -2,6 +2,7 @@
 
 use super::{defined, with_marks};
 use crate::semantics::Limit;
+use crate::template::filters::dates;
 use crate::template::uncertain::{concatenate, derive};
 use crate::template::{Context, jinja};
 use crate::value::{Data, Error, Kind, List, ListKind, Result, Unknown, Value};
@@ -12,6 +13,9 @@ pub(super) fn apply(context: &dyn Context, operator: &str, left: &Value, right: 
     }
     if let Some((left, right)) = left.as_float().zip(right.as_float()) {
         return floats(operator, left, right);
+    }
+    if let Some(result) = dates::arithmetic(operator, left, right) {
+        return result;
     }
     let is_sequence = |list: &List| matches!(list.kind, ListKind::List | ListKind::Tuple);
     let is_view = |list: &List| matches!(list.kind, ListKind::View(_));
@@ -32,9 +36,6 @@ pub(super) fn apply(context: &dyn Context, operator: &str, left: &Value, right: 
         ("%", Data::Str(_), _) => jinja::percent(context, left, right),
         ("-", Data::List(first), Data::List(second)) if is_view(first) || is_view(second) => {
             Ok(Unknown::unmodelled("a Python set").into())
-        }
-        (_, Data::Object(object), _) | (_, _, Data::Object(object)) if object.type_name().starts_with("date") => {
-            Ok(Unknown::unmodelled("arithmetic on dates").into())
         }
         _ => Err(Error::failure(format!(
             "`{operator}` does not work between {} ({}) and {} ({})",

@@ -32,7 +32,8 @@ impl Network {
         };
         let Some(suffix) = suffix else { return Self::new(address, None, width) };
         let from_mask = || {
-            let mask = Self::parse(Some(suffix).filter(|mask| !mask.contains('/'))?).filter(|mask| mask.width == width)?;
+            let mask =
+                Self::parse(Some(suffix).filter(|mask| !mask.contains('/'))?).filter(|mask| mask.width == width)?;
             mask.as_mask()
         };
         Self::new(address, Some(suffix.trim().parse().ok().or_else(from_mask)?), width)
@@ -114,7 +115,8 @@ impl Network {
 
     /// Counts from the end if `index` is negative.
     pub fn nth(self, index: i128) -> Option<u128> {
-        let address = if index < 0 { self.last().checked_add_signed(index + 1) } else { self.first().checked_add_signed(index) };
+        let address =
+            if index < 0 { self.last().checked_add_signed(index + 1) } else { self.first().checked_add_signed(index) };
         address.filter(|address| (self.first()..=self.last()).contains(address))
     }
 
@@ -124,7 +126,10 @@ impl Network {
 
     /// Whether the address lies in any of these networks.
     pub fn lies_in(self, networks: &str) -> bool {
-        networks.split_whitespace().filter_map(Self::parse).any(|network| network.contains(self.with_prefix(self.width)))
+        networks
+            .split_whitespace()
+            .filter_map(Self::parse)
+            .any(|network| network.contains(self.with_prefix(self.width)))
     }
 
     /// Another address of the same version, as text.

@@ -43,7 +43,9 @@ impl Subject {
             return Ok(selected.then(|| self.original.clone()).into());
         }
         match query {
-            "first_usable" | "last_usable" | "range_usable" | "next_usable" | "previous_usable" | "peer" => self.neighbour(query),
+            "first_usable" | "last_usable" | "range_usable" | "next_usable" | "previous_usable" | "peer" => {
+                self.neighbour(query)
+            }
             "6to4" => Err(Stop::Unmodelled("`6to4`".into())),
             _ if query.parse::<f64>().is_err() => Err(failure(format!("there is no query `{query}`"))),
             _ if self.network.host_bits() == 0 => self.answer(""),
@@ -87,7 +89,9 @@ impl Subject {
             ("address" | "ip", version) => (is_host || version == 6).then(|| network.ip()).into(),
             ("host", _) => is_host.then_some(network).into(),
             ("ip/prefix", _) => is_interface.then_some(network).into(),
-            ("ip_netmask", _) => is_interface.then(|| format!("{} {}", network.ip(), network.spell(network.netmask()))).into(),
+            ("ip_netmask", _) => {
+                is_interface.then(|| format!("{} {}", network.ip(), network.spell(network.netmask()))).into()
+            }
             ("address/prefix" | "host/prefix" | "gateway" | "gw" | "hostnet" | "router", _) => {
                 if is_host && network.broadcast() != Some(network.address) { network.into() } else { false.into() }
             }
@@ -95,13 +99,17 @@ impl Subject {
             ("int", _) => count(Some(network.address)),
             ("wrap", 6) => format!("[{}]{suffix}", network.ip()).into(),
             ("wrap" | "ipv4" | "v4", 4) | ("ipv6" | "v6", 6) => self.original.clone(),
-            ("ipv6" | "v6", _) => Network { address: MAPPED | network.address, prefix: network.prefix + 96, width: 128 }.into(),
+            ("ipv6" | "v6", _) => {
+                Network { address: MAPPED | network.address, prefix: network.prefix + 96, width: 128 }.into()
+            }
             ("ipv4" | "v4", _) => match (network.address >> 32, network.prefix.checked_sub(96)) {
                 (0 | 0xffff, Some(prefix)) => Network { address: network.address & !MAPPED, prefix, width: 32 }.into(),
                 _ => false.into(),
             },
             ("revdns", 4) => format!("{}.in-addr.arpa.", network.ip().rsplit('.').format(".")).into(),
-            ("revdns", _) => format!("{}.ip6.arpa.", format!("{:032x}", network.address).chars().rev().format(".")).into(),
+            ("revdns", _) => {
+                format!("{}.ip6.arpa.", format!("{:032x}", network.address).chars().rev().format(".")).into()
+            }
             _ => return None,
         })
     }
@@ -130,7 +138,9 @@ impl Subject {
                 (1, _) | (2, 1 | 2) => Some(network.address ^ network.hostmask()),
                 _ => return Err(failure(format!("{network} is not one end of a point-to-point link"))),
             },
-            ("range_usable", Some((first, last))) => return Ok(format!("{}-{}", network.spell(first), network.spell(last)).into()),
+            ("range_usable", Some((first, last))) => {
+                return Ok(format!("{}-{}", network.spell(first), network.spell(last)).into());
+            }
             ("first_usable", Some((first, _))) => Some(first),
             ("last_usable", Some((_, last))) => Some(last),
             _ => network.usable_after(if query == "next_usable" { 1 } else { -1 }),

@@ -6,7 +6,9 @@ use jmespath::ast::Ast;
 use super::Search;
 use crate::semantics::filters::{NUMBER_SUBCLASSES, QUERY_KNOWS_SUBCLASSES};
 use crate::template::filters::json::Writer;
-use crate::template::filters::operands::{Outcome, Stop, closed, elements, failure, is_list, known, sorted, unwrapped, whole};
+use crate::template::filters::operands::{
+    Outcome, Stop, closed, elements, failure, is_list, known, sorted, unwrapped, whole,
+};
 use crate::template::operators;
 use crate::value::{Data, Marks, Value};
 
@@ -50,7 +52,8 @@ impl Search<'_> {
 
     pub(super) fn call(&self, name: &str, arguments: &[Ast], current: &Value) -> Outcome<Value> {
         match (name, arguments) {
-            ("map", [Ast::Expref { ast, .. }, array]) | ("sort_by" | "min_by" | "max_by", [array, Ast::Expref { ast, .. }]) => {
+            ("map", [Ast::Expref { ast, .. }, array])
+            | ("sort_by" | "min_by" | "max_by", [array, Ast::Expref { ast, .. }]) => {
                 let items = super::items(&self.visit(array, current)?)?.ok_or_else(|| mismatch(name))?;
                 let keys: Vec<Value> = items.iter().map(|item| self.visit(ast, item)).try_collect()?;
                 if name == "map" { Ok(keys.into()) } else { self.by_keys(name, keys, items) }
@@ -64,7 +67,8 @@ impl Search<'_> {
 
     /// The elements' one type, which for none at all is `usual`.
     fn common_type(&self, items: &[Value], is_sort_key: bool, usual: Type) -> Outcome<Type> {
-        let types: Vec<Type> = items.iter().map(|item| known(item).map(|item| self.type_of(item, is_sort_key))).try_collect()?;
+        let types: Vec<Type> =
+            items.iter().map(|item| known(item).map(|item| self.type_of(item, is_sort_key))).try_collect()?;
         Ok(if types.iter().all_equal() { types.first().copied().unwrap_or(usual) } else { Type::Other })
     }
 
@@ -76,7 +80,11 @@ impl Search<'_> {
         let extreme = if name.starts_with("max") { ordered.last() } else { ordered.first() };
         Ok(match name {
             "sort" | "sort_by" => Value::list(ordered.into_iter().map(|(_, item)| item)),
-            _ => ordered.iter().find(|(key, _)| Some(key) == extreme.map(|(key, _)| key)).map(|(_, item)| item.clone()).into(),
+            _ => ordered
+                .iter()
+                .find(|(key, _)| Some(key) == extreme.map(|(key, _)| key))
+                .map(|(_, item)| item.clone())
+                .into(),
         })
     }
 
@@ -89,7 +97,9 @@ impl Search<'_> {
                 let maps: Vec<_> = values.iter().map(closed).try_collect()?;
                 Value::map(maps.into_iter().flat_map(|map| (**map).clone()))
             }
-            ("contains", [Type::Array | Type::String, _]) => operators::contains(self.context, first, &values[1])?.into(),
+            ("contains", [Type::Array | Type::String, _]) => {
+                operators::contains(self.context, first, &values[1])?.into()
+            }
             ("starts_with", [Type::String, Type::String]) => first.text().starts_with(&*values[1].text()).into(),
             ("ends_with", [Type::String, Type::String]) => first.text().ends_with(&*values[1].text()).into(),
             ("join", [Type::String, Type::Array]) => {
@@ -110,7 +120,9 @@ impl Search<'_> {
             ("length", Type::Array | Type::String | Type::Object) => elements(value)?.len().into(),
             ("keys", Type::Object) => elements(value)?.into(),
             ("values", Type::Object) => self.values(value)?,
-            ("reverse", Type::Array | Type::String) => operators::slice(value, &[Value::NULL, Value::NULL, (-1).into()])?,
+            ("reverse", Type::Array | Type::String) => {
+                operators::slice(value, &[Value::NULL, Value::NULL, (-1).into()])?
+            }
             ("sort" | "min" | "max", Type::Array) => self.by_keys(name, elements(value)?, elements(value)?)?,
             ("sum" | "avg", Type::Array) => self.total(name, &elements(value)?)?,
             ("abs", Type::Number) if number < 0.0 => operators::negate(value)?,
@@ -143,7 +155,9 @@ impl Search<'_> {
                 text.trim().parse::<i64>().map_or_else(|_| text.trim().parse::<f64>().ok().into(), Value::from)
             }
             ("to_number", _) => Value::NULL,
-            ("type", kind) => ["null", "boolean", "number", "string", "array", "object"].get(kind as usize).copied().into(),
+            ("type", kind) => {
+                ["null", "boolean", "number", "string", "array", "object"].get(kind as usize).copied().into()
+            }
             _ => return Err(mismatch(name)),
         })
     }

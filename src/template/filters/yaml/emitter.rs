@@ -17,13 +17,26 @@ pub(super) struct Layout {
 pub(super) enum Event<'a> {
     StreamStart,
     StreamEnd,
-    DocumentStart { explicit: bool },
-    DocumentEnd { explicit: bool },
-    Start { mapping: bool, flow: bool, anchor: Option<&'a str> },
-    End { mapping: bool },
+    DocumentStart {
+        explicit: bool,
+    },
+    DocumentEnd {
+        explicit: bool,
+    },
+    Start {
+        mapping: bool,
+        flow: bool,
+        anchor: Option<&'a str>,
+    },
+    End {
+        mapping: bool,
+    },
     Alias(&'a str),
     /// Unless it may be `plain`, it is quoted.
-    Scalar { text: &'a str, plain: bool },
+    Scalar {
+        text: &'a str,
+        plain: bool,
+    },
 }
 
 struct State {
@@ -76,7 +89,9 @@ impl Emitter {
         let mut raw = MaybeUninit::uninit();
         // SAFETY: only an event that was initialised is emitted, and the emitter takes it over.
         self.failed = self.failed
-            || unsafe { !(initialise(raw.as_mut_ptr(), event) && sys::yaml_emitter_emit(self.raw(), raw.as_mut_ptr()).ok) };
+            || unsafe {
+                !(initialise(raw.as_mut_ptr(), event) && sys::yaml_emitter_emit(self.raw(), raw.as_mut_ptr()).ok)
+            };
     }
 
     /// Nothing, if any event was refused.
