@@ -5,6 +5,7 @@ pub mod diagnostic;
 pub mod inventory;
 pub mod load;
 pub mod playbook;
+pub mod python;
 pub mod scenario;
 pub mod semantics;
 pub mod source;

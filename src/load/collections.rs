@@ -40,6 +40,16 @@ fn installed_at(path: &Path) -> Option<(ArcStr, &Path)> {
     })
 }
 
+impl crate::python::Collections for Collections {
+    fn find(&self, name: &str) -> Option<PathBuf> {
+        self.find(name)
+    }
+
+    fn search_path(&self) -> Vec<PathBuf> {
+        self.search_path()
+    }
+}
+
 impl Collections {
     pub fn new(sources: Arc<Sources>, semantics: Arc<Semantics>) -> Self {
         Self {

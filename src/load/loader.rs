@@ -46,7 +46,7 @@ pub struct Loader {
     pub(super) sources: Arc<Sources>,
     pub(super) semantics: Arc<Semantics>,
     pub(super) extra_vars: Vec<Arc<Definitions>>,
-    pub(super) collections: Collections,
+    pub(super) collections: Arc<Collections>,
     pub(super) plugins: Plugins,
     pub(super) syntax: Syntax,
     pub(super) documents: Memo<PathBuf, Result<Arc<yaml::Node>, Refusal>>,
@@ -60,9 +60,10 @@ pub struct Loader {
 
 impl Loader {
     pub fn new(sources: Arc<Sources>, semantics: Arc<Semantics>, extra_vars: Vec<Arc<Definitions>>) -> Self {
+        let collections = Arc::new(Collections::new(sources.clone(), semantics.clone()));
         Self {
-            collections: Collections::new(sources.clone(), semantics.clone()),
-            plugins: Plugins::new(sources.clone(), semantics.clone()),
+            plugins: Plugins::new(sources.clone(), semantics.clone(), collections.clone()),
+            collections,
             sources,
             semantics,
             extra_vars,
@@ -113,6 +114,11 @@ impl Loader {
     /// The folders of one kind, such as `library` or `filter_plugins`, of everything loaded so far.
     pub fn plugin_folders(&self, kind: &str) -> Vec<PathBuf> {
         self.plugins.folders(kind)
+    }
+
+    /// The filters, tests and lookups of everything loaded so far.
+    pub fn python(&self) -> &Arc<crate::python::Plugins> {
+        &self.plugins.python
     }
 
     /// The folders that hold an `ansible_collections` folder, in the order of search.

@@ -10,24 +10,41 @@ use rustc_hash::FxHashMap;
 
 use super::collections::{Collections, split_full_name};
 use crate::playbook::Task;
+use crate::python;
 use crate::semantics::Semantics;
 use crate::source::{Presence, SourceFile, Sources};
+use crate::template::PluginKind;
 
 const KINDS: [&str; 5] = ["library", "action_plugins", "filter_plugins", "test_plugins", "lookup_plugins"];
+const TEMPLATING_KINDS: [(PluginKind, &str); 3] = [
+    (PluginKind::Filter, "filter_plugins"),
+    (PluginKind::Test, "test_plugins"),
+    (PluginKind::Lookup, "lookup_plugins"),
+];
 
 type ModuleKey = (ArcStr, Arc<[ArcStr]>);
 
 pub(super) struct Plugins {
     sources: Arc<Sources>,
     semantics: Arc<Semantics>,
+    pub python: Arc<python::Plugins>,
     /// The real paths of the folders beside playbooks and in roles, each with its kind.
     folders: RwLock<IndexSet<(&'static str, PathBuf)>>,
     modules: RwLock<FxHashMap<ModuleKey, Option<Arc<SourceFile>>>>,
 }
 
 impl Plugins {
-    pub fn new(sources: Arc<Sources>, semantics: Arc<Semantics>) -> Self {
-        Self { sources, semantics, folders: RwLock::default(), modules: RwLock::default() }
+    pub fn new(sources: Arc<Sources>, semantics: Arc<Semantics>, collections: Arc<Collections>) -> Self {
+        let python = Arc::new(python::Plugins::new(sources.clone(), collections));
+        let plugins = Self { sources, semantics, python, folders: RwLock::default(), modules: RwLock::default() };
+        plugins.index_templating_plugins();
+        plugins
+    }
+
+    fn index_templating_plugins(&self) {
+        for (kind, name) in TEMPLATING_KINDS {
+            self.folders(name).iter().for_each(|folder| self.python.add_folder(kind, folder));
+        }
     }
 
     /// Takes in the plugin folders among the entries of a playbook's or role's folder.
@@ -36,6 +53,7 @@ impl Plugins {
             let Some(folder) = self.sources.real_path(&owner.join(kind)) else { continue };
             if self.folders.write().insert((kind, folder)) {
                 self.modules.write().clear();
+                self.index_templating_plugins();
             }
         }
     }

@@ -12,11 +12,12 @@ pub enum Limit {
     RegexSteps,
     Hosts,
     Steps,
+    PluginSeconds,
 }
 
 impl Limit {
     /// Each limit with its name for `--max`, its default, and what it counts.
-    pub const TABLE: [(Self, &'static str, usize, &'static str); 11] = [
+    pub const TABLE: [(Self, &'static str, usize, &'static str); 12] = [
         (Self::FileSize, "file-size", 64 << 20, "bytes in a file"),
         (Self::Nesting, "nesting", 128, "levels of nesting"),
         (Self::AliasNodes, "alias-nodes", 2_000_000, "nodes that YAML aliases expand to"),
@@ -28,6 +29,7 @@ impl Limit {
         (Self::RegexSteps, "regex-steps", 10_000_000, "backtracking steps in one regular expression"),
         (Self::Hosts, "hosts", 100_000, "hosts"),
         (Self::Steps, "steps", 250_000, "tasks met in one run"),
+        (Self::PluginSeconds, "plugin-seconds", 20, "seconds in one call of a Python plugin"),
     ];
 }
 

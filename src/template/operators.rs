@@ -33,7 +33,7 @@ fn reach(operator: &str, left: &Value, right: &Value) -> Marks {
 }
 
 /// Puts the marks of the operands on a result, and hides the text of an error that may quote a secret.
-pub(super) fn with_marks(marks: Marks, result: Result<Value>) -> Result<Value> {
+pub fn with_marks(marks: Marks, result: Result<Value>) -> Result<Value> {
     match result {
         Ok(value) => Ok(value.marked(marks)),
         Err(error) if marks.contains(Marks::SECRET) && error.undefined().is_none() => Err(error.secret()),
