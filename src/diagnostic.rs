@@ -42,6 +42,8 @@ impl Diagnostic {
     pub const LOAD_ERROR: &'static str = "load-error";
     /// The rule of an input past one of playsim's limits. It ends the run with status 2.
     pub const LIMIT: &'static str = "limit-passed";
+    /// The rule of a notification that no handler answers.
+    pub const MISSING_HANDLER: &'static str = "missing-handler";
     /// The rule of a note on something that playsim refused to read or run, or cannot imitate.
     pub const NOT_SIMULATED: &'static str = "not-simulated";
 

@@ -2,13 +2,17 @@
 
 pub mod definition;
 pub mod diagnostic;
+pub mod exec;
 pub mod inventory;
 pub mod load;
+pub mod modules;
 pub mod playbook;
 pub mod python;
 pub mod scenario;
 pub mod semantics;
 pub mod source;
 pub mod template;
+pub mod trace;
 pub mod value;
+pub mod vars;
 pub mod yaml;

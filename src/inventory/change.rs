@@ -74,6 +74,12 @@ impl Inventory {
         changed
     }
 
+    /// Makes sure that a group exists, if only as an empty one.
+    pub fn add_group(&mut self, name: &str, origin: Span, semantics: &Semantics) {
+        let group = self.ensure_group(name, origin, semantics);
+        self.adopt(group);
+    }
+
     pub(super) fn blank() -> Self {
         let mut inventory = Self {
             hosts: Arc::default(),

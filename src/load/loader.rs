@@ -131,6 +131,11 @@ impl Loader {
         self.collections.find(name)
     }
 
+    /// The variables of a file, read once.
+    pub fn variables_file(&self, path: &PathBuf) -> Result<Arc<Definitions>, Diagnostic> {
+        Reader::new(self).variables(path)
+    }
+
     /// The project's own module or action plugin behind a task, if it has one.
     pub fn module_source(&self, task: &Task) -> Option<Arc<SourceFile>> {
         self.plugins.module_source(task, &self.collections)

@@ -1,1 +1,58 @@
 //! Differences in variables and in running plays.
+
+use super::Behaviour;
+
+/// A missing `vars_files` entry stops the run.
+pub const MISSING_VARS_FILE_ABORTS: Behaviour = Behaviour::before(2, 15);
+/// `vars_files` are sought in `vars/` too.
+pub const VARS_FILES_IN_VARS_FOLDER: Behaviour = Behaviour::since(2, 15);
+/// Of nested blocks that set one variable, the outer wins.
+pub const OUTER_BLOCK_VARS_WIN: Behaviour = Behaviour::before(2, 11);
+/// The `vars` of a role's entry stay with the role, and beat its `vars/`.
+pub const PRIVATE_ROLE_ENTRY_VARS: Behaviour = Behaviour::since(2, 15);
+/// `allow_duplicates: false` works on `include_role` and `import_role`, and every include counts as a role of the play.
+pub const INCLUDED_ROLES_ARE_TRACKED: Behaviour = Behaviour::since(2, 15);
+/// `include_role` keeps its variables to itself, and `import_role` shows them to the whole play.
+pub const PUBLIC_IMPORTED_ROLES: Behaviour = Behaviour::since(2, 7);
+/// The keywords of a dynamic include reach the tasks that it brings in.
+pub const INCLUDE_KEYWORDS_ARE_INHERITED: Behaviour = Behaviour::before(2, 5);
+
+/// A skipped result has `false_condition`.
+pub const FALSE_CONDITION_IN_RESULT: Behaviour = Behaviour::since(2, 15);
+/// Every result has `failed`, and a loop's has `skipped` only if it is true.
+pub const UNIFIED_RESULTS: Behaviour = Behaviour::since(2, 21);
+/// A loop's result has `skipped` even when it is false.
+pub const LOOP_RESULT_HAS_SKIPPED: Behaviour = Behaviour::since(2, 11).until(2, 21);
+/// A result has `failed` even when it is false.
+pub const RESULT_HAS_FAILED: Behaviour = Behaviour::since(2, 4);
+
+/// `with_items: packages` reads a variable.
+pub const BARE_LOOPS: Behaviour = Behaviour::before(2, 2);
+/// An undefined loop source fails even where `when` is false.
+pub const LOOP_BEFORE_CONDITION: Behaviour = Behaviour::before(2, 0);
+/// `with_items` on a package module makes one call with a list.
+pub const SQUASHED_LOOPS: Behaviour = Behaviour::before(2, 11);
+/// `with_items` over a map gives its keys, and not the map as one item.
+pub const MAP_TERMS_ARE_KEYS: Behaviour = Behaviour::before(2, 19);
+/// `retries` works without `until`, and `retries: 0` counts no attempt.
+pub const RETRIES_WITHOUT_UNTIL: Behaviour = Behaviour::since(2, 16);
+
+/// `any_errors_fatal` fails every host at once, so that all of them go to `rescue` and `always`.
+pub const FATAL_ERRORS_ARE_RESCUED: Behaviour = Behaviour::since(2, 17);
+/// Handlers run in step like tasks: `when` counts on `flush_handlers`, and a failed host leaves the flush.
+pub const HANDLERS_IN_LOCKSTEP: Behaviour = Behaviour::since(2, 14);
+/// Of listeners with one name, only the last one loaded runs.
+pub const LISTENERS_ARE_DEDUPLICATED: Behaviour = Behaviour::since(2, 14);
+
+/// `set_fact` stores the text `yes` or `false` as a boolean.
+pub const SET_FACT_READS_BOOLEANS: Behaviour = Behaviour::before(2, 19);
+/// `delegate_to` is rendered before `when`, and may not be undefined.
+pub const EARLY_DELEGATION: Behaviour = Behaviour::since(2, 19);
+/// `group_by` turns spaces into dashes.
+pub const GROUP_BY_REPLACES_SPACES: Behaviour = Behaviour::before(2, 21);
+/// A keyword set to `omit` takes the value of the enclosing block.
+pub const OMITTED_KEYWORDS_ARE_INHERITED: Behaviour = Behaviour::since(2, 14);
+/// `module_defaults` match a module under any of its names.
+pub const MODULE_DEFAULTS_ARE_RESOLVED: Behaviour = Behaviour::since(2, 12);
+/// `debug: var=` of something undefined still succeeds, with this text as its value.
+pub const DEBUG_SAYS_NOT_DEFINED: Behaviour = Behaviour::before(2, 19);

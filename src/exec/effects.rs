@@ -1,0 +1,246 @@
+//! Writes what a step asked for, once all its hosts have taken it.
+
+use std::sync::Arc;
+
+use arcstr::ArcStr;
+
+use super::conditions::{guarded, identified};
+use super::execution::{Pending, Request};
+use super::runner::Runner;
+use super::step::{Reach, Taken};
+use crate::definition::{Definitions, Level};
+use crate::inventory::HostId;
+use crate::modules::{Effect, HiddenFacts};
+use crate::source::Span;
+use crate::trace::Step;
+use crate::value::{HOLE, Map, Marks, Name, Truth, Unknown, Value};
+use crate::vars::{Facts, Guard, Membership, Write};
+
+/// Where and when an effect lands.
+struct Landing<'a> {
+    step: &'a Step,
+    host: HostId,
+    guard: &'a Guard,
+    /// The value may come from another pass or another host than the one simulated.
+    is_blurred: bool,
+}
+
+impl Runner<'_> {
+    pub fn apply(&mut self, step: &Step, taken: &[Taken], reach: Reach) {
+        for (index, taken) in taken.iter().enumerate() {
+            let bystanders = if index == 0 { &step.bystanders[..] } else { &[] };
+            let own = || std::iter::once(taken.host).chain(bystanders.iter().copied());
+            let landing = |host, guard| Landing {
+                step,
+                host,
+                guard,
+                is_blurred: reach == Reach::OnceUncertain || Guard::repeats(guard),
+            };
+            for Pending { request, guard, target } in &taken.execution.pending {
+                let Request::Effect(effect) = request else { continue };
+                match (effect, target) {
+                    (Effect::AddHost { name, groups, variables }, _) => {
+                        self.add_host(name, groups, variables, &landing(taken.host, guard))
+                    }
+                    (Effect::GroupBy { group, parents }, _) => {
+                        self.group_by(group, parents, &landing(taken.host, guard))
+                    }
+                    (_, None) => own().for_each(|host| self.land(effect, &landing(host, guard))),
+                    (_, Some(target)) => {
+                        for (host, guard) in self.delegates(target, guard) {
+                            self.land(
+                                effect,
+                                &Landing {
+                                    step,
+                                    host,
+                                    guard: &guard,
+                                    is_blurred: target.as_unknown().is_some() || guard.repeats(),
+                                },
+                            );
+                        }
+                    }
+                }
+            }
+            if let Some((name, span)) = step.task.register {
+                for (guard, result) in &taken.execution.results {
+                    own().for_each(|host| self.write(name, result, Level::SetFact, span, &landing(host, guard)));
+                }
+            }
+        }
+    }
+
+    /// The host that `delegate_facts` names; if that is unknown, each host that it may be.
+    fn delegates(&self, target: &Value, guard: &Guard) -> Vec<(HostId, Guard)> {
+        let inventory = &self.trace.inventory;
+        match target.as_unknown() {
+            Some(unknown) => inventory.hosts().map(|host| (host, guard.and(&identified(unknown, self.time)))).collect(),
+            None => inventory.find_host(&target.text()).map(|host| (host, guard.clone())).into_iter().collect(),
+        }
+    }
+
+    fn land(&mut self, effect: &Effect, landing: &Landing) {
+        let task = &landing.step.task;
+        match effect {
+            Effect::SetFact { facts, cacheable } => {
+                for (name, value) in facts {
+                    let written = task.arg_spans.iter().find(|(key, _)| key == name.as_str());
+                    self.write(*name, value, Level::SetFact, written.map_or(task.span, |(_, span)| *span), landing);
+                }
+                if *cacheable {
+                    self.add_facts(
+                        &Value::map(facts.iter().map(|(name, value)| (name.as_str(), value.clone()))),
+                        landing,
+                    );
+                }
+            }
+            Effect::IncludeVars(layers) => {
+                for (index, layer) in layers.iter().enumerate() {
+                    let doubts = layer.guard.conditions().map(|doubt| identified(doubt, (self.time, index)));
+                    let guard = guarded(landing.guard, &doubts.collect::<Vec<_>>());
+                    let landing = Landing { guard: &guard, is_blurred: false, ..*landing };
+                    for (name, definition) in &layer.definitions.names {
+                        self.write(*name, &definition.value, Level::IncludeVars, definition.origin, &landing);
+                    }
+                    if let Some(cause) = &layer.definitions.opaque {
+                        self.trace.store.set_opaque(landing.host, self.time, cause.clone());
+                    }
+                }
+            }
+            Effect::Facts(facts) => self.add_facts(&facts.clone().marked(Marks::UNSAFE), landing),
+            Effect::Unseen(result) => self.add_hidden_facts(result, landing),
+            Effect::AddHost { .. } | Effect::GroupBy { .. } => {}
+        }
+    }
+
+    fn write(&mut self, name: Name, value: &Value, level: Level, origin: Span, landing: &Landing) {
+        let doubt = landing.guard.conditions().next().filter(|_| landing.is_blurred);
+        let is_constant =
+            || landing.step.task.args.value.get(name.as_str()).is_some_and(|written| !written.needs_rendering());
+        let value = match doubt {
+            Some(doubt) if !is_constant() => {
+                Value::from(Unknown::caused_by(doubt.cause.clone())).marked(value.deep_marks().spreading())
+            }
+            _ => value.clone(),
+        };
+        self.trace.store.write(
+            landing.host,
+            name,
+            Write { value, level, origin, time: self.time, guard: landing.guard.clone() },
+        );
+    }
+
+    fn add_facts(&mut self, returned: &Value, landing: &Landing) {
+        let (store, none) = (&mut self.trace.store, Facts::default());
+        let before = store.facts(landing.host, self.time + 1).map_or(&none, |facts| facts);
+        let facts = before.updated(returned, landing.guard, landing.step.task.span);
+        store.set_facts(landing.host, self.time, Arc::new(facts));
+    }
+
+    fn add_hidden_facts(&mut self, result: &Arc<Unknown>, landing: &Landing) {
+        let task = &landing.step.task;
+        let hidden = self.hidden_facts.entry(task.id).or_insert_with(|| {
+            let source = self.loader.module_source(task);
+            HiddenFacts::of(&task.module, &task.args.value, source.as_ref().map(|file| file.text.as_str()))
+        });
+        match hidden.clone() {
+            HiddenFacts::None => {}
+            HiddenFacts::Unnamed => self.hosts[landing.host].unnamed_facts = Some(result.clone()),
+            HiddenFacts::Among(names) => {
+                let facts = Unknown::caused_by(result.cause.clone()).field("ansible_facts");
+                for name in names.iter().copied() {
+                    if !self
+                        .trace
+                        .store
+                        .writes(landing.host, name, self.time + 1)
+                        .any(|write| write.level == Level::Implicit)
+                    {
+                        let value = Value::from(facts.field(name.as_str())).marked(Marks::UNSAFE);
+                        self.write(
+                            name,
+                            &value,
+                            Level::Implicit,
+                            task.span,
+                            &Landing { is_blurred: false, ..*landing },
+                        );
+                    }
+                }
+                if self.trace.store.facts(landing.host, self.time + 1).is_none_or(|facts| !facts.is_open()) {
+                    self.add_facts(&Map::with_rest(Default::default(), Some(Arc::new(facts))).into(), landing);
+                }
+            }
+        }
+    }
+
+    fn add_host(&mut self, name: &Value, groups: &[Value], variables: &Value, landing: &Landing) {
+        let (span, semantics) = (landing.step.task.span, self.semantics());
+        let doubt = Guard::CERTAIN.implies(landing.guard);
+        let Some(name) = name.as_str() else {
+            let doubt =
+                name.first_unknown().cloned().unwrap_or_else(|| Arc::new(Unknown::unmodelled("a host without a name")));
+            // It may be any host of the inventory, or a new one.
+            let hosts: Vec<_> = self.trace.inventory.hosts().map(Some).chain([None]).collect();
+            return hosts
+                .into_iter()
+                .for_each(|host| groups.iter().for_each(|group| self.may_join(host, group, &doubt, span)));
+        };
+        let mut definitions = Definitions::from_map(variables, span);
+        let mut certain = Vec::new();
+        if let Truth::Unknown(doubt) = &doubt {
+            let maybe = Unknown { exists: false, ..Unknown::caused_by(doubt.cause.clone()) };
+            definitions.names.values_mut().for_each(|definition| definition.value = maybe.clone().into());
+        } else {
+            certain.extend(groups.iter().filter_map(Value::as_str).map(String::from));
+        }
+        self.trace.inventory.add_host(name, &certain, definitions, span, semantics);
+        self.inventory_changed();
+        for group in groups {
+            if let Some(doubt) = landing.guard.conditions().next().or(group.as_unknown()) {
+                self.may_join(self.trace.inventory.find_host(name), group, doubt, span);
+            }
+        }
+    }
+
+    fn group_by(&mut self, group: &Value, parents: &[ArcStr], landing: &Landing) {
+        let (span, semantics) = (landing.step.task.span, self.semantics());
+        match group.as_unknown().or(landing.guard.conditions().next()) {
+            Some(doubt) => {
+                self.may_join(Some(landing.host), group, doubt, span);
+                for parent in parents.iter().filter(|parent| *parent != "all") {
+                    self.may_join(Some(landing.host), &parent.into(), doubt, span);
+                }
+            }
+            None => {
+                let parents: Vec<String> = parents.iter().map(ToString::to_string).collect();
+                if self.trace.inventory.add_to_group(landing.host, &group.text(), &parents, span, semantics) {
+                    self.inventory_changed();
+                }
+            }
+        }
+    }
+
+    fn may_join(&mut self, host: Option<HostId>, group: &Value, doubt: &Arc<Unknown>, span: Span) {
+        let choices = group.as_unknown().map(|unknown| &unknown.choices[..]).filter(|choices| !choices.is_empty());
+        for group in choices.unwrap_or(std::slice::from_ref(group)).iter().map(|group| ArcStr::from(group.text())) {
+            let inventory = &self.trace.inventory;
+            let is_member = host
+                .zip(inventory.find_group(&group))
+                .is_some_and(|(host, group)| inventory.groups_of(host).contains(&group));
+            if is_member {
+                continue;
+            }
+            if !group.contains(HOLE) {
+                let semantics = self.semantics();
+                self.trace.inventory.add_group(&group, span, semantics);
+            }
+            let condition =
+                identified(&Arc::new(Unknown::caused_by(doubt.cause.clone())), ("member", self.time, host, &group));
+            self.memberships.push(Membership { host, group, condition });
+            self.inventory_changed();
+        }
+    }
+
+    fn inventory_changed(&mut self) {
+        self.world = None;
+        self.hosts.grow(self.trace.inventory.host_count());
+    }
+}

@@ -1,0 +1,95 @@
+//! What a failed step does to its hosts and to the play.
+
+use super::hosts::Flow;
+use super::runner::{Runner, Stop, Walk};
+use super::step::Taken;
+use crate::definition::Level;
+use crate::inventory::HostId;
+use crate::modules::FailureKind;
+use crate::semantics::running::FATAL_ERRORS_ARE_RESCUED;
+use crate::trace::{Status, Step};
+use crate::value::{Entries, Map, Marks, Name, Unknown, Value};
+use crate::vars::{Guard, Write};
+
+impl Runner<'_> {
+    pub fn fail_hosts(&mut self, step: &Step, taken: &[Taken], is_fatal: bool) -> Walk {
+        let (is_rescued, mut any) = (self.play.rescues > 0, false);
+        for ((host, outcome), taken) in step.by_host().zip(taken) {
+            if is_rescued && let Some(doubt) = &taken.execution.may_fail {
+                self.hosts[host].may_have_failed = Some(doubt.clone());
+            }
+            if outcome.status != Status::Failed || outcome.ignored {
+                continue;
+            }
+            if is_rescued {
+                let result = taken.execution.results.last().map(|(_, result)| result.clone());
+                self.remember_failure(host, step, result.unwrap_or_default());
+            } else if self.options.keep_going {
+                self.blur_what_failed(host, step, outcome.failure.as_ref().map(|failure| failure.kind));
+                continue;
+            }
+            self.fail_host(host);
+            any = true;
+        }
+        if !any {
+            return Ok(());
+        }
+        let is_once = !step.bystanders.is_empty();
+        let is_caught = is_rescued || self.play.finals > 0;
+        if is_once || is_fatal && (self.has(FATAL_ERRORS_ARE_RESCUED) || !is_caught) {
+            for member in self.hosts.running(&self.play.batch) {
+                self.fail_host(member.host);
+            }
+            return if is_caught || self.has(FATAL_ERRORS_ARE_RESCUED) { Ok(()) } else { Err(Stop::Run) };
+        }
+        let share = 100.0 * self.play.failures as f64 / self.play.batch.len() as f64;
+        if self.play.max_fail_percentage.is_some_and(|most| share > most) && !is_caught {
+            Err(Stop::Run)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn fail_host(&mut self, host: HostId) {
+        let state = &mut self.hosts[host];
+        state.flow = Flow::Failing;
+        if self.play.rescues == 0 && !state.failed {
+            (state.failed, state.removed) = (true, true);
+            self.play.failures += 1;
+            self.play.scopes.hosts_changed();
+        }
+    }
+
+    fn remember_failure(&mut self, host: HostId, step: &Step, result: Value) {
+        let task = &step.task;
+        let known =
+            [("name", step.name.clone()), ("action", (&task.full_module).into()), ("args", task.args.value.clone())];
+        let entries: Entries = known.into_iter().map(|(key, value)| (key.into(), value)).collect();
+        let rest = Unknown::unmodelled("the other keys of `ansible_failed_task`");
+        let described =
+            Value::from(Map::with_rest(entries, Some(rest.into()))).marked(Marks::UNSAFE | result.marks.spreading());
+        for (name, value) in [("ansible_failed_task", described), ("ansible_failed_result", result)] {
+            self.set(host, Name::new(name), value, step);
+        }
+    }
+
+    /// Under `--keep-going`, makes unknown what the task would have set, so that its failure causes no others.
+    fn blur_what_failed(&mut self, host: HostId, step: &Step, kind: Option<FailureKind>) {
+        let task = &step.task;
+        let lost = Unknown::unmodelled("the result of a task that fails");
+        let facts =
+            task.args.value.as_map().filter(|_| task.module == "set_fact").into_iter().flat_map(|args| args.keys());
+        for name in facts.map(|name| Name::new(&name.text())).chain(task.register.map(|(name, _)| name)) {
+            self.set(host, name, lost.clone().into(), step);
+        }
+        if task.module.starts_with("include") && kind.is_some() {
+            self.hosts[host].unnamed_facts = Some(lost.into());
+        }
+    }
+
+    fn set(&mut self, host: HostId, name: Name, value: Value, step: &Step) {
+        let write =
+            Write { value, level: Level::SetFact, origin: step.task.span, time: step.time, guard: Guard::CERTAIN };
+        self.trace.store.write(host, name, write);
+    }
+}

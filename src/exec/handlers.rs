@@ -1,0 +1,265 @@
+//! Handlers: loading them with their roles, notifying them, and flushing.
+
+use std::sync::Arc;
+
+use arcstr::ArcStr;
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::conditions::identified;
+use super::hosts::{Flow, Member};
+use super::role_vars::{full_name, role_use};
+use super::runner::{Runner, Walk};
+use super::step::Taken;
+use crate::diagnostic::{Diagnostic, Severity, near_miss};
+use crate::inventory::HostId;
+use crate::playbook::{Action, Block, Keyword, Node, Task, Use};
+use crate::scenario::matches;
+use crate::semantics::running::{LISTENERS_ARE_DEDUPLICATED, PUBLIC_IMPORTED_ROLES};
+use crate::trace::{Frame, Step};
+use crate::value::{HOLE, Truth, Unknown};
+use crate::vars::Guard;
+
+struct Handler {
+    task: Arc<Task>,
+    frame: Arc<Frame>,
+    /// Handlers that stand together in one list share a group. Later groups are searched first.
+    group: usize,
+    /// Its name, plain and with its role's, once rendered.
+    names: Option<Vec<ArcStr>>,
+    notified: IndexMap<HostId, Guard, FxBuildHasher>,
+}
+
+#[derive(Default)]
+pub struct Handlers {
+    all: Vec<Handler>,
+    groups: usize,
+    /// The handlers that answer each notification, until more are loaded.
+    answers: FxHashMap<ArcStr, Arc<[usize]>>,
+}
+
+impl Handlers {
+    /// The handlers of a role and of its dependencies. `outer` is the frame around the role.
+    pub fn add_role(&mut self, block: &Arc<Block>, outer: &Arc<Frame>) {
+        let Some(role) = role_use(block) else { return };
+        let frame = outer.enter_block(block);
+        role.role.dependencies.iter().for_each(|dependency| self.add_role(dependency, &frame));
+        if !role.role.handlers.is_empty() {
+            self.add(&role.role.handlers, &frame.for_handlers());
+        }
+    }
+
+    fn add(&mut self, nodes: &[Node], frame: &Arc<Frame>) {
+        self.answers.clear();
+        self.groups += 1;
+        for node in nodes {
+            match node {
+                Node::Task(task) => {
+                    let (task, frame) = (task.clone(), frame.clone());
+                    self.all.push(Handler {
+                        task,
+                        frame,
+                        group: self.groups,
+                        names: None,
+                        notified: IndexMap::default(),
+                    });
+                }
+                Node::Block(block) => {
+                    self.add(&block.block, &frame.enter_block(block));
+                    self.groups += 1;
+                }
+            }
+        }
+    }
+}
+
+impl Runner<'_> {
+    /// Starts a batch with the roles and handlers that Ansible knows before the first task.
+    pub fn load_play_roles(&mut self) {
+        let (frame, is_public) = (self.play.frame.clone(), !self.semantics().config.private_role_vars);
+        let play = &frame.play;
+        self.play.scopes.start_batch();
+        self.play.handlers = Handlers::default();
+        for node in &play.roles {
+            if let Node::Block(block) = node {
+                self.play.scopes.add_role(block, is_public);
+                self.play.handlers.add_role(block, &frame);
+            }
+        }
+        self.play.handlers.add(&play.handlers, &Frame::of_play(play.clone(), true));
+        for nodes in [&play.roles, &play.pre_tasks, &play.post_tasks, &play.tasks] {
+            self.load_imported_roles(nodes, &frame);
+        }
+    }
+
+    /// An imported role joins the play as soon as the file that imports it is loaded.
+    pub fn load_imported_roles(&mut self, nodes: &[Node], outer: &Arc<Frame>) {
+        for node in nodes {
+            let Node::Block(block) = node else { continue };
+            let frame = outer.enter_block(block);
+            let Some(role) = role_use(block) else {
+                [&block.block, &block.rescue, &block.always]
+                    .into_iter()
+                    .for_each(|nodes| self.load_imported_roles(nodes, &frame));
+                continue;
+            };
+            let dependencies: Vec<Node> = role.role.dependencies.iter().cloned().map(Node::Block).collect();
+            self.load_imported_roles(&dependencies, &frame);
+            self.load_imported_roles(&role.role.tasks, &frame);
+            if role.how == Use::Imported {
+                let by_default = self.has(PUBLIC_IMPORTED_ROLES) && !self.semantics().config.private_role_vars;
+                self.play.scopes.add_role(block, role.public.unwrap_or(by_default));
+                self.play.handlers.add_role(block, outer);
+            }
+        }
+    }
+
+    pub fn notify(&mut self, step: &Step, taken: &[Taken]) -> Walk {
+        for taken in taken {
+            for name in &taken.execution.outcome.notifies {
+                let guard = &taken.execution.notifies_if;
+                let answers = self.answers(name);
+                if answers.is_empty() && !name.contains(HOLE) {
+                    self.unanswered(step, name, guard)?;
+                } else if step.frame.in_handlers {
+                    answers.iter().for_each(|index| self.mark_notified(*index, name, taken.host, guard));
+                } else {
+                    let pending = &mut self.hosts[taken.host].pending;
+                    if !pending.iter().any(|(known, sent)| known == name && guard.implies(sent).is_true()) {
+                        pending.push((name.clone(), guard.clone()));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn unanswered(&mut self, step: &Step, name: &str, guard: &Guard) -> Walk {
+        let span = step.frame.settings(&step.task, Keyword::Notify).next().map_or(step.task.span, |field| field.span);
+        let stops = self.semantics().config.error_on_missing_handler.unwrap_or(true);
+        let severity = if stops && guard.is_certain() { Severity::Error } else { Severity::Warning };
+        let mut finding =
+            Diagnostic::new(Diagnostic::MISSING_HANDLER, severity, span, format!("no handler answers to `{name}`"));
+        let handlers = &self.play.handlers.all;
+        let named =
+            || handlers.iter().flat_map(|handler| handler.names.iter().flatten().map(move |name| (name, handler)));
+        if let Some(near) = near_miss(name, named().map(|(name, _)| name.as_str()))
+            && let Some((_, handler)) = named().find(|(name, _)| *name == near)
+        {
+            finding = finding.with_related(handler.task.span, format!("this handler is named `{near}`"));
+        }
+        if severity == Severity::Error && !self.options.keep_going {
+            return Err(finding.into());
+        }
+        self.note(finding);
+        Ok(())
+    }
+
+    /// The handler of that name, and those that listen to it.
+    fn answers(&mut self, notification: &ArcStr) -> Arc<[usize]> {
+        if let Some(answers) = self.play.handlers.answers.get(notification) {
+            return answers.clone();
+        }
+        for index in 0..self.play.handlers.all.len() {
+            if self.play.handlers.all[index].names.is_none() {
+                self.play.handlers.all[index].names = Some(self.names_of(&self.play.handlers.all[index]));
+            }
+        }
+        let all = &self.play.handlers.all;
+        let order = || (0..all.len()).sorted_by_key(|index| std::cmp::Reverse(all[*index].group));
+        let names = |index: &usize| all[*index].names.as_deref().unwrap_or_default();
+        let is_meant = |name: &str| {
+            name == notification || notification.contains(HOLE) && matches(&notification.replace(HOLE, "*"), name)
+        };
+        let named = order().filter(|index| names(index).iter().any(|name| is_meant(name)));
+        let named = named.take(if notification.contains(HOLE) { usize::MAX } else { 1 });
+        let listening =
+            order().filter(|index| all[*index].task.listen.iter().any(|topic| is_meant(&topic.value.text())));
+        let by_name = self.has(LISTENERS_ARE_DEDUPLICATED);
+        let listening =
+            listening.unique_by(|index| names(index).first().filter(|_| by_name).ok_or(all[*index].task.span));
+        let answers: Arc<[usize]> = named.chain(listening).collect();
+        self.play.handlers.answers.insert(notification.clone(), answers.clone());
+        answers
+    }
+
+    fn names_of(&self, handler: &Handler) -> Vec<ArcStr> {
+        let Some(name) = &handler.task.name else { return Vec::new() };
+        let name = match name.value.needs_rendering() {
+            true => self
+                .view(&self.scope_afresh(&handler.frame, Some(&handler.task)), None, Guard::CERTAIN)
+                .render_leniently(&name.value),
+            false => name.value.clone(),
+        };
+        let roles = handler.frame.role().into_iter().flat_map(|role| [(&role.role.name).into(), full_name(role)]);
+        let with_role = roles.map(|role: crate::value::Value| arcstr::format!("{} : {}", role.text(), name.text()));
+        [ArcStr::from(name.text())].into_iter().chain(with_role).collect()
+    }
+
+    fn mark_notified(&mut self, index: usize, name: &str, host: HostId, guard: &Guard) {
+        let time = self.time;
+        let some_doubt = |doubt: &Unknown| {
+            Guard::CERTAIN.and(&identified(&Arc::new(Unknown::caused_by(doubt.cause.clone())), (time, index)))
+        };
+        let guard = if name.contains(HOLE) {
+            some_doubt(&Unknown::unmodelled("which handler an unknown name means"))
+        } else {
+            guard.clone()
+        };
+        let known = self.play.handlers.all[index].notified.entry(host).or_insert_with(|| guard.clone());
+        match (guard.implies(known), known.implies(&guard)) {
+            (Truth::True, _) => {}
+            (_, Truth::True) => *known = guard,
+            _ => *known = guard.conditions().next().map_or(Guard::CERTAIN, |doubt| some_doubt(doubt)),
+        }
+    }
+
+    /// Runs the notified handlers in the order of their definition. With `despite_failures`, a failed host stays in.
+    pub fn flush(&mut self, members: &[Member], despite_failures: bool) -> Walk {
+        let members = self.hosts.running(members);
+        for member in &members {
+            for (name, guard) in std::mem::take(&mut self.hosts[member.host].pending) {
+                self.answers(&name).iter().for_each(|index| self.mark_notified(*index, &name, member.host, &guard));
+            }
+        }
+        let mut failed = Vec::new();
+        for index in 0..self.play.handlers.all.len() {
+            if self.play.handlers.all[index].notified.is_empty() {
+                continue;
+            }
+            let due: Vec<Member> =
+                self.hosts.running(&members).iter().filter_map(|member| self.take_notice(index, member)).collect();
+            if due.is_empty() {
+                continue;
+            }
+            let Handler { task, frame, .. } = &self.play.handlers.all[index];
+            let (task, frame) = (task.clone(), frame.clone());
+            match task.action {
+                Action::Meta => self.meta(&task, &frame, &due)?,
+                _ => self.step(&task, &frame, &due)?,
+            }
+            if despite_failures {
+                failed.extend(self.hosts.turn(&due, Flow::Failing, Flow::Running));
+            }
+        }
+        self.hosts.turn(&failed, Flow::Running, Flow::Failing);
+        Ok(())
+    }
+
+    /// The member as it takes a handler, if it was notified.
+    fn take_notice(&mut self, index: usize, member: &Member) -> Option<Member> {
+        let notified = &mut self.play.handlers.all[index].notified;
+        let sent = notified.swap_remove(&member.host)?;
+        // If this flush may not happen, the notification may still be waiting after it.
+        match sent.implies(&member.guard) {
+            Truth::True => {}
+            Truth::False => return notified.insert(member.host, sent).and(None),
+            Truth::Unknown(flushes) => _ = notified.insert(member.host, sent.and(&Arc::new(flushes.negation()))),
+        }
+        Some(Member {
+            host: member.host,
+            guard: sent.conditions().fold(member.guard.clone(), |guard, doubt| guard.and(doubt)),
+        })
+    }
+}

@@ -1,0 +1,137 @@
+//! Which hosts a play takes, and which tasks the tags and `--start-at-task` leave in.
+
+use std::sync::Arc;
+
+use arcstr::ArcStr;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::hosts::Member;
+use super::runner::{Runner, Stop, Walk};
+use crate::diagnostic::Diagnostic;
+use crate::inventory::{HostId, Inventory, split_pattern};
+use crate::playbook::Task;
+use crate::source::Span;
+use crate::trace::{Frame, Omitted};
+use crate::value::{HOLE, Kind, Unknown, Value, fingerprint_of};
+use crate::vars::Guard;
+
+impl Runner<'_> {
+    /// The hosts of a pattern within the limit, and the terms of the pattern that name nothing.
+    pub fn select_hosts(&mut self, pattern: &Value, span: Span) -> Walk<(Vec<Member>, Vec<String>)> {
+        let terms = pattern.as_list().map_or(std::slice::from_ref(pattern), |terms| terms);
+        let text = terms.iter().map(Value::text).join(",");
+        let select = |inventory: &Inventory, pattern: &str| {
+            inventory
+                .select(pattern, self.semantics())
+                .map_err(|problem| Stop::from(Diagnostic::load_error(span, problem)))
+        };
+        let inventory = &self.trace.inventory;
+        let (mut members, mut unmatched) = (Vec::new(), Vec::new());
+        if let Some(unknown) = pattern.first_unknown() {
+            let may_match = |host: HostId| Member { host, guard: Guard::CERTAIN.and(&self.matches(host, unknown)) };
+            members.extend(select(inventory, "all")?.hosts.into_iter().map(may_match));
+        } else {
+            let certain = select(inventory, &text)?;
+            let (widest, conditions) = self.widest_inventory(&text);
+            let possible = widest.as_ref().map(|widest| select(widest, &text)).transpose()?;
+            let possible = possible.as_ref().unwrap_or(&certain);
+            let sets: [FxHashSet<_>; 2] =
+                [&certain, possible].map(|selection| selection.hosts.iter().copied().collect());
+            for host in certain.hosts.iter().chain(&possible.hosts).copied().unique() {
+                let doubt = conditions.get(&host).filter(|_| !sets.iter().all(|set| set.contains(&host)));
+                members.push(Member {
+                    host,
+                    guard: doubt.map_or(Guard::CERTAIN, |doubt| Guard::CERTAIN.and(&self.matches(host, doubt))),
+                });
+            }
+            unmatched.clone_from(&possible.unmatched);
+        }
+        if let Some(limit) = &self.options.limit {
+            let allowed: FxHashSet<HostId> = select(inventory, limit)?.hosts.into_iter().collect();
+            if allowed.is_empty() && self.trace.plays.is_empty() && inventory.host_count() > 1 {
+                return Err(
+                    Diagnostic::load_error(Span::default(), format!("the limit `{limit}` leaves no hosts")).into()
+                );
+            }
+            members.retain(|member| allowed.contains(&member.host));
+        }
+        Ok((members, unmatched))
+    }
+
+    /// The condition that a host is in the play, which `doubt` leaves open.
+    fn matches(&self, host: HostId, doubt: &Unknown) -> Arc<Unknown> {
+        let id = fingerprint_of(("in play", host, self.time));
+        Arc::new(Unknown { id, ..Unknown::caused_by(doubt.cause.clone()).of_kind(Kind::Bool) })
+    }
+
+    /// The inventory if every uncertain membership held, with a condition for each host that this moves.
+    fn widest_inventory(&self, pattern: &str) -> (Option<Inventory>, FxHashMap<HostId, Arc<Unknown>>) {
+        let (inventory, mut widest, mut conditions) = (&self.trace.inventory, None, FxHashMap::default());
+        let terms = split_pattern(pattern);
+        for membership in &self.memberships {
+            let Some(host) = membership.host else { continue };
+            let named = terms
+                .iter()
+                .map(|term| term.trim_start_matches(['!', '&']))
+                .filter(|term| inventory.find_host(term).is_none());
+            for group in named.chain([membership.group.as_str()]).filter(|group| !group.contains(HOLE)) {
+                if membership.may_be(group, inventory) {
+                    widest.get_or_insert_with(|| inventory.clone()).add_to_group(
+                        host,
+                        group,
+                        &[],
+                        Span::default(),
+                        self.semantics(),
+                    );
+                    conditions.insert(host, membership.condition.clone());
+                }
+            }
+        }
+        (widest, conditions)
+    }
+
+    /// Why a task is left out of the run, if it is.
+    pub fn omission(&mut self, task: &Arc<Task>, frame: &Arc<Frame>) -> Option<Omitted> {
+        if frame.in_handlers {
+            return None;
+        }
+        let mut tags = Vec::new();
+        for field in frame.keywords(task).flat_map(|keywords| &keywords.tags) {
+            let rendered = match field.value.needs_rendering() {
+                true => self
+                    .view(&self.scope_afresh(frame, Some(task)), None, Guard::CERTAIN)
+                    .render_leniently(&field.value),
+                false => field.value.clone(),
+            };
+            let each = rendered.as_list().map_or(std::slice::from_ref(&rendered), |list| list);
+            tags.extend(each.iter().map(|tag| ArcStr::from(tag.text())));
+        }
+        if !is_selected(&tags, &self.options.tags, &self.options.skip_tags) {
+            return Some(Omitted::Tags(tags));
+        }
+        if !self.started && task.span != frame.play.span {
+            let name = task.name.as_ref().map_or_else(|| task.full_module.to_string(), |name| name.value.text().into());
+            let with_role = frame.role().map(|role| format!("{} : {name}", role.role.name));
+            let wanted = self.options.start_at_task.as_deref().unwrap_or_default();
+            let is_wanted =
+                |name: &String| name == wanted || glob::Pattern::new(wanted).is_ok_and(|glob| glob.matches(name));
+            self.started = is_wanted(&name) || with_role.iter().any(is_wanted);
+            return (!self.started).then_some(Omitted::BeforeStartAtTask);
+        }
+        None
+    }
+}
+
+fn is_selected(tags: &[ArcStr], only: &[String], skip: &[String]) -> bool {
+    let has = |tag: &str| if tags.is_empty() { tag == "untagged" } else { tags.iter().any(|own| own == tag) };
+    let is_tagged = tags.iter().any(|tag| tag != "untagged");
+    let wanted = |tag: &String| has(tag) || !has("never") && (tag == "all" || tag == "tagged" && is_tagged);
+    let is_wanted = has("always") || if only.is_empty() { !has("never") } else { only.iter().any(wanted) };
+    let skips = |tag: &str| skip.iter().any(|skipped| skipped == tag);
+    let is_skipped = match skips("all") {
+        true => !has("always") || skips("always"),
+        false => skip.iter().any(|tag| has(tag)) || skips("tagged") && is_tagged,
+    };
+    is_wanted && !is_skipped
+}

@@ -1,0 +1,39 @@
+use crate::source::Span;
+use crate::value::Error;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FailureKind {
+    /// A condition cannot be evaluated.
+    Condition,
+    Loop,
+    /// An argument or keyword cannot be rendered.
+    Argument,
+    /// A template file cannot be rendered.
+    Template,
+    /// The `fail` module.
+    Fail,
+    Assert,
+    /// A file or role is missing.
+    Missing,
+    /// The module fails, as its model or stub says.
+    Module,
+    FailedWhen,
+    Until,
+    /// Another host's failure ends this one too.
+    Fatal,
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub kind: FailureKind,
+    /// Its text is redacted. Its span is the innermost place known, which may lie in a template or a variable.
+    pub error: Error,
+    /// The condition, argument or keyword of the task that fails.
+    pub span: Span,
+}
+
+impl Failure {
+    pub fn new(kind: FailureKind, error: Error, span: Span) -> Self {
+        Self { kind, error: error.at(span), span }
+    }
+}

@@ -1,0 +1,51 @@
+//! The half of `template` that runs on the controller.
+
+use super::{Answer, Call, Failure, FailureKind, Returned, remote};
+use crate::template::lookups::{Found, find_file};
+use crate::template::{Arguments, Resolver};
+use crate::value::{CauseKind, Error, Kind, Unknown, Value};
+
+const OPTIONS: [&str; 10] = [
+    "block_end_string",
+    "block_start_string",
+    "comment_end_string",
+    "comment_start_string",
+    "lstrip_blocks",
+    "newline_sequence",
+    "trim_blocks",
+    "variable_end_string",
+    "variable_start_string",
+    "dest",
+];
+
+pub fn run(call: &Call) -> Answer {
+    let is_open = call.args.as_map().and_then(|args| args.rest());
+    let content = match (call.argument(&["src"]), call.argument(&["dest"]), is_open) {
+        _ if call.argument(&["state"]).is_some() => {
+            return Err(call.failure(FailureKind::Module, "`template` takes no `state`"));
+        }
+        (Some(source), Some(_), _) => render(call, &source)?,
+        (_, _, Some(rest)) => Unknown::caused_by(rest.cause.clone()).of_kind(Kind::Str).into(),
+        _ => return Err(call.failure(FailureKind::Module, "`template` needs `src` and `dest`")),
+    };
+    Ok(Returned { content: Some(content), ..remote::run(call)? })
+}
+
+fn render(call: &Call, source: &Value) -> Result<Value, Failure> {
+    if source.as_unknown().is_some() {
+        return Ok(Unknown::derive("template", Kind::Str, [source]).into());
+    }
+    let (span, sources) = (call.span_of("src"), call.view.engine().sources());
+    match find_file(sources, &call.view.search_path(), "templates", &source.text()) {
+        Found::At(path) => {
+            let given = OPTIONS.iter().filter_map(|name| Some(((*name).into(), call.args.get(name)?)));
+            let options = Arguments { positional: Vec::new(), named: given.collect() };
+            call.view.render_file(&path, &options).map_err(|error| Failure::new(FailureKind::Template, error, span))
+        }
+        Found::Outside(_) => Ok(Unknown::new(CauseKind::File, source.shown_text()).of_kind(Kind::Str).into()),
+        Found::Missing => {
+            let error = Error::failure(format!("the template {} is not found", source.shown()));
+            Err(Failure::new(FailureKind::Missing, error, span))
+        }
+    }
+}

@@ -1,0 +1,106 @@
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::magic::NAMES;
+use super::store::grown;
+use super::{Guard, Scope, Store, Table, Time, View};
+use crate::inventory::HostId;
+use crate::scenario::Stubs;
+use crate::source::Span;
+use crate::template::Engine;
+use crate::value::{Name, Result, Value};
+
+type Tables = FxHashMap<u64, Rc<Table<Result<Value>>>>;
+
+/// Opens views on one run's store, and holds what they share. It belongs to one thread.
+pub struct Reader<'a> {
+    pub engine: &'a Engine,
+    pub stubs: &'a Stubs,
+    /// Off only to show that the memo changes no result.
+    pub memoises: bool,
+    pub(super) injects_facts: bool,
+    /// One for tasks' scopes, and one for that of `hostvars`.
+    tables: [RefCell<Tables>; 2],
+    /// Likewise two, by name: the scope last asked, and its answer.
+    tops: [RefCell<Vec<(u32, u32)>>; 2],
+    /// The templates being rendered, to find cycles.
+    pub(super) rendering: RefCell<Vec<u64>>,
+    pub(super) cycles: Cell<u32>,
+    pub(super) read: RefCell<FxHashSet<(Name, Span)>>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(engine: &'a Engine, stubs: &'a Stubs) -> Self {
+        Self {
+            engine,
+            stubs,
+            memoises: true,
+            injects_facts: engine.semantics().config.inject_facts_as_vars.unwrap_or(true),
+            tables: Default::default(),
+            tops: Default::default(),
+            rendering: RefCell::default(),
+            cycles: Cell::new(0),
+            read: RefCell::default(),
+        }
+    }
+
+    /// The variables of a host, or of the play alone, as the step at `time` sees them.
+    pub fn view(
+        &'a self,
+        store: &'a Store,
+        scope: &'a Scope,
+        host: Option<HostId>,
+        time: Time,
+        guard: Guard,
+    ) -> View<'a> {
+        if !store.is_varying(NAMES.guard) {
+            let synonyms = NAMES.synonyms.into_iter().flatten();
+            NAMES.of_host().into_iter().chain(synonyms).chain([NAMES.guard]).for_each(|name| store.note_varying(name));
+        }
+        View {
+            reader: self,
+            store,
+            scope,
+            shared: &scope.shared,
+            host,
+            time,
+            is_foreign: false,
+            layers: host.map(|host| scope.world.host_layers(host, store)),
+            facts: host.and_then(|host| store.facts(host, time)).map(|facts| &**facts),
+            vars_files: store.vars_files(host, time),
+            guard: RefCell::new(guard),
+            locals: RefCell::default(),
+            reads: RefCell::default(),
+        }
+    }
+
+    /// Each definition that some evaluation has read, by its name and origin.
+    pub fn take_read(&self) -> FxHashSet<(Name, Span)> {
+        self.read.take()
+    }
+
+    pub(super) fn table(&self, view: &View, key: u64) -> Rc<Table<Result<Value>>> {
+        self.tables[usize::from(view.is_foreign)].borrow_mut().entry(key).or_default().clone()
+    }
+
+    /// How many of the view's shared layers lie at or below the highest one that defines `name`.
+    pub(super) fn layers_up_to(&self, view: &View, name: Name) -> usize {
+        let mut tops = self.tops[usize::from(view.is_foreign)].borrow_mut();
+        let top = grown(&mut tops, name.index());
+        if top.0 != view.shared.id {
+            let position = view.shared.layers.iter().rposition(|layer| layer.definitions.names.contains_key(&name));
+            *top = (view.shared.id, position.map_or(0, |position| position as u32 + 1));
+            // A fact can appear under such a name without ever being written.
+            if !view.store.is_varying(name) && name.as_str().starts_with("ansible_") {
+                let is_magic =
+                    position.is_some_and(|at| view.shared.layers[at].level == crate::definition::Level::Magic);
+                if !is_magic {
+                    view.store.note_varying(name);
+                }
+            }
+        }
+        top.1 as usize
+    }
+}

@@ -1,0 +1,134 @@
+//! What templates see of a view.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use arcstr::ArcStr;
+use itertools::Itertools;
+
+use super::View;
+use super::magic::NAMES;
+use crate::scenario::matches;
+use crate::template::Resolver;
+use crate::value::{Name, Result, Undefined, Unknown, Value, fingerprint_of};
+
+impl View<'_> {
+    /// Every variable's name, from the lowest layer up.
+    pub fn names(&self) -> Vec<Name> {
+        self.do_not_remember();
+        let inventory = self.layers.into_iter().flat_map(|layers| layers.class.layers.iter().chain(&layers.own));
+        let layers = self.shared.layers.iter().map(|layer| &layer.definitions);
+        let layers = layers.chain(inventory.chain(self.vars_files).map(|layer| &layer.definitions));
+        let facts = self.facts.into_iter().flat_map(|facts| facts.names()).map(Name::new);
+        let locals: Vec<Name> = self.locals.borrow().iter().map(|(name, _)| *name).collect();
+        (layers.flat_map(|definitions| definitions.names.keys().copied()))
+            .chain(facts)
+            .chain(self.store.written_names().iter().copied())
+            .chain(NAMES.of_host())
+            .chain(locals)
+            .unique()
+            .filter(|name| self.bindings(*name).next().is_some())
+            .collect()
+    }
+
+    /// Whether a scenario's pattern names this host or one of its groups.
+    pub fn is_selected_by(&self, pattern: &str) -> bool {
+        let in_group = || {
+            let groups = self.get(NAMES.group_names).unwrap_or_default();
+            groups.as_list().is_some_and(|groups| groups.iter().any(|group| matches(pattern, &group.text())))
+        };
+        matches(pattern, "all") || in_group() || matches(pattern, &self.own_name())
+    }
+
+    /// The items of `with_<lookup>` in a task of this module.
+    pub fn loop_items(&self, lookup: &str, terms: &Value, module: &ArcStr) -> Result<Value> {
+        self.with_locals(&[(NAMES.module, module.into())], || self.engine().lookup(lookup, terms, self))
+    }
+
+    /// Runs `read` on `hostvars[host]`, whose reads are covered by this view's time.
+    fn abroad<T>(&self, host: &str, read: impl FnOnce(&View) -> T) -> Option<T> {
+        self.record(|reads| reads.time = Some(self.time));
+        let cycles = self.reader.cycles.get();
+        let result = read(&self.foreign(self.scope.world.inventory.find_host(host)?));
+        if self.reader.cycles.get() > cycles {
+            self.do_not_remember();
+        }
+        Some(result)
+    }
+}
+
+impl Resolver for View<'_> {
+    fn variable(&self, host: Option<&str>, name: Name, keys: &[Value]) -> Result<(Value, usize)> {
+        let Some(host) = host else { return self.get_within(name, keys) };
+        self.record(|reads| reads.count());
+        let missing = || Ok((Undefined::variable(name.as_str()).into(), 0));
+        let (value, taken) = self.abroad(host, |view| view.get_within(name, keys)).unwrap_or_else(missing)?;
+        Ok(match value.as_undefined().filter(|undefined| undefined.host.is_none()) {
+            Some(undefined) => (Undefined { host: Some(host.into()), ..(**undefined).clone() }.into(), taken),
+            None => (value, taken),
+        })
+    }
+
+    fn variable_names(&self, host: Option<&str>) -> (Vec<Name>, Option<Arc<Unknown>>) {
+        let list = |view: &View| (view.names(), view.opaque().or(view.facts.and_then(|facts| facts.rest())).cloned());
+        match host {
+            Some(host) => self.abroad(host, list).unwrap_or_default(),
+            None => list(self),
+        }
+    }
+
+    fn hosts(&self) -> Value {
+        let groups = self.get(Name::new("groups")).unwrap_or_default();
+        groups.get("all").unwrap_or_default()
+    }
+
+    fn has_host(&self, host: &str) -> bool {
+        self.abroad(host, |_| ()).is_some()
+    }
+
+    fn render(&self, value: &Value) -> Result<Value> {
+        View::render(self, value)
+    }
+
+    fn with_variables(
+        &self,
+        variables: &[(Name, Value)],
+        evaluate: &mut dyn FnMut() -> Result<Value>,
+    ) -> Result<Value> {
+        self.with_locals(variables, evaluate)
+    }
+
+    fn search_path(&self) -> Arc<[PathBuf]> {
+        self.record(|reads| reads.search_path = Some(fingerprint_of(&self.scope.search_path)));
+        self.scope.search_path.clone()
+    }
+
+    fn module(&self) -> Option<ArcStr> {
+        Some(self.get(NAMES.module).ok()?.as_str()?.into())
+    }
+
+    fn matching_hosts(&self, pattern: &str) -> Option<Value> {
+        self.record(|reads| reads.time = Some(self.time));
+        let world = &self.scope.world;
+        let hosts =
+            world.inventory.select(pattern, self.semantics()).ok().filter(|_| world.memberships.is_empty())?.hosts;
+        Some(Value::list(hosts.iter().map(|host| &world.inventory.host(*host).name)))
+    }
+
+    fn assumed(&self, unknown: &Unknown) -> Option<bool> {
+        self.guard().assumes(unknown)
+    }
+
+    fn stubbed_lookup(&self, lookup: &str, term: &Value) -> Option<Value> {
+        let stubs = self.reader.stubs;
+        let stub = stubs.lookups.iter().find(|stub| {
+            stub.lookup == lookup && stub.term.as_ref().is_none_or(|pattern| matches(pattern, &term.text()))
+        });
+        let variable = || stubs.environment.get(term).filter(|_| lookup == "env").cloned();
+        let empty = || {
+            (stubs.complete && matches!(lookup, "env" | "pipe" | "lines" | "url"))
+                .then(|| Value::from((lookup != "env").then_some("")))
+        };
+        stub.map(|stub| stub.result.clone()).or_else(variable).or_else(empty)
+    }
+}
