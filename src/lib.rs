@@ -1,5 +1,6 @@
 //! A dry-run simulator for Ansible playbooks. `docs/architecture.md` maps the layers.
 
+pub mod cli;
 pub mod definition;
 pub mod diagnostic;
 pub mod exec;
@@ -8,6 +9,7 @@ pub mod load;
 pub mod modules;
 pub mod playbook;
 pub mod python;
+pub mod report;
 pub mod scenario;
 pub mod semantics;
 pub mod source;

@@ -19,5 +19,5 @@ pub use data::{Data, Marks, Object, Value};
 pub use error::{Error, ErrorKind, Result, Undefined, UndefinedKind};
 pub use fingerprint::{fingerprint_of, mix};
 pub use name::Name;
-pub use text::{REDACTED, float_text, show_secrets};
+pub use text::{REDACTED, float_text, secrets_are_shown, show_secrets};
 pub use unknown::{Cause, CauseKind, HOLE, Kind, Truth, Unknown};

@@ -17,7 +17,7 @@ pub fn show_secrets() {
     SHOW_SECRETS.store(true, Ordering::Relaxed);
 }
 
-pub(super) fn secrets_are_shown() -> bool {
+pub fn secrets_are_shown() -> bool {
     SHOW_SECRETS.load(Ordering::Relaxed)
 }
 

@@ -128,7 +128,9 @@ impl Settings<'_> {
 
     fn resolve(&self, path: &str, base: &Path) -> PathBuf {
         let path = path.replace("{{CWD}}", &self.root.to_string_lossy());
-        let expanded = shellexpand::full_with_context_no_errors(&path, || (self.environment)("HOME"), self.environment);
+        // A path shows in messages, so a project must not be able to build one from a token in the environment.
+        let home = || (self.environment)("HOME");
+        let expanded = shellexpand::full_with_context_no_errors(&path, home, |name| home().filter(|_| name == "HOME"));
         path_clean::clean(base.join(&*expanded))
     }
 }

@@ -1,0 +1,120 @@
+//! The command line. Only this layer touches the environment, the terminal and the exit status.
+//!
+//! Every command that simulates is one file on the same pipeline:
+//! [`Flags`] → [`Invocation`] → [`Inputs`] → [`Project`] → [`Simulation`] → a report.
+
+mod config;
+mod extra_vars;
+mod failure;
+mod flags;
+mod inputs;
+mod invocation;
+mod manual;
+mod paths;
+mod progress;
+mod project;
+mod project_files;
+mod run;
+mod vault;
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+use std::thread;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+pub use failure::{Failure, Result};
+pub use flags::Flags;
+pub use inputs::Inputs;
+pub use invocation::{Environment, Invocation};
+pub use project::{Project, Simulation};
+
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::report::{HostNames, snippet};
+
+/// What a thread that loads or simulates needs to reach the limits on nesting. Pages that are not used cost nothing.
+pub const STACK_SIZE: usize = 512 << 20;
+
+const EXIT_STATUS: &str = "Exit status: 0 nothing to report, 1 an error or warning, 2 playsim could not work.";
+
+/// Simulates Ansible playbooks with no host contacted, and reports the tasks that would fail or be skipped by mistake
+#[derive(Parser)]
+#[command(name = "playsim", version, after_help = EXIT_STATUS, disable_help_subcommand = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show what would run, be skipped or fail on each host, and what looks wrong
+    #[command(args_override_self = true, after_help = EXIT_STATUS)]
+    Run(Box<run::Run>),
+    /// Print the completion script for a shell
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page, for `man -l -`
+    Man,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Clean = 0,
+    Findings = 1,
+    CouldNotWork = 2,
+}
+
+impl Status {
+    pub fn of(findings: &[Diagnostic]) -> Self {
+        let status = |finding: &Diagnostic| match finding.severity {
+            _ if finding.rule == Diagnostic::LIMIT => Self::CouldNotWork,
+            Severity::Error | Severity::Warning => Self::Findings,
+            Severity::Note => Self::Clean,
+        };
+        findings.iter().map(status).max().unwrap_or(Self::Clean)
+    }
+}
+
+pub fn main() -> ExitCode {
+    let Cli { command } = Cli::parse();
+    let worker = thread::Builder::new().stack_size(STACK_SIZE).spawn(|| command.execute());
+    let status =
+        match worker.map_err(Failure::from).and_then(|worker| worker.join().unwrap_or(Ok(Status::CouldNotWork))) {
+            Ok(status) => status,
+            Err(failure) => {
+                let text = match &failure {
+                    Failure::Input(finding) => snippet::styled(finding, &HostNames::default()),
+                    Failure::System(_) => format!("error: {failure}"),
+                };
+                _ = writeln!(anstream::stderr(), "{text}");
+                Status::CouldNotWork
+            }
+        };
+    ExitCode::from(status as u8)
+}
+
+impl Command {
+    fn execute(self) -> Result<Status> {
+        match self {
+            Self::Run(run) => return run.execute(Environment::of_process()?),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "playsim", &mut script);
+                print(|out| out.write_all(&script))?;
+            }
+            Self::Man => print(|out| manual::write_manual_page(Cli::command(), out))?,
+        }
+        Ok(Status::Clean)
+    }
+}
+
+/// Writes to standard output, with colours only where they are wanted. A reader that has left is no failure.
+fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, anstream::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
+}

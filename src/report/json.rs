@@ -1,0 +1,23 @@
+//! One object for scripts. Within a version, keys are only ever added.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::{Finding, Imitated, Recap, Report, write_json};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u32,
+    ansible: &'a Imitated,
+    aborted: bool,
+    findings: &'a [Finding],
+    recap: &'a Recap,
+}
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let Report { ansible, findings, recap, aborted, .. } = report;
+    write_json(&Document { version: VERSION, ansible, aborted: *aborted, findings, recap }, out)
+}

@@ -1,0 +1,106 @@
+//! Every task of a run with its hosts, for `-v`.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use arcstr::ArcStr;
+use indexmap::IndexMap;
+use itertools::Itertools;
+use tabled::builder::Builder;
+use tabled::settings::object::Columns;
+use tabled::settings::{self, Padding};
+
+use super::{HostNames, printable};
+use crate::source::Sources;
+use crate::trace::{Outcome, PlayRun, Skip, Status, Step, Trace};
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const LONGEST_CELL: usize = 72;
+
+/// The hosts of a step that have the same status for the same reason.
+struct Line<'a> {
+    step: &'a Step,
+    status: (&'static str, AnsiColor),
+    reason: Option<String>,
+    hosts: Vec<ArcStr>,
+}
+
+pub fn write(trace: &Trace, sources: &Sources, names: &HostNames, out: &mut dyn Write) -> io::Result<()> {
+    let mut by_play = trace.steps.iter().into_group_map_by(|step| step.play);
+    for (index, play) in trace.plays.iter().enumerate() {
+        let no_hosts = if play.hosts.is_empty() { ", no hosts" } else { "" };
+        let place = printable(&sources.place(play.play.span));
+        writeln!(out, "{BOLD}PLAY {}{BOLD:#} {DIM}({place}{no_hosts}){DIM:#}", printable(&play_name(play)))?;
+        let steps = by_play.remove(&index).unwrap_or_default();
+        let lines = steps.into_iter().flat_map(|step| lines(step, trace)).collect_vec();
+        let cells =
+            lines.iter().map(|line| [task_name(line.step), names.fold(&line.hosts)].map(|cell| shortened(&cell)));
+        let mut table = Builder::from_iter(cells).build();
+        table.with(settings::Style::empty()).modify(Columns::new(..), Padding::new(0, 2, 0, 0));
+        for (line, cells) in lines.iter().zip(table.to_string().lines()) {
+            let (status, colour) = (line.status.0, line.status.1.on_default());
+            let place = printable(&sources.place(line.step.task.span));
+            writeln!(out, "  {colour}{status:<7}{colour:#}  {cells}{DIM}{place}{DIM:#}")?;
+            if let Some(reason) = &line.reason {
+                writeln!(out, "{:13}{DIM}{}{DIM:#}", "", printable(reason))?;
+            }
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn lines<'a>(step: &'a Step, trace: &Trace) -> impl Iterator<Item = Line<'a>> + use<'a> {
+    let mut hosts = vec![Vec::new(); step.outcomes.len()];
+    step.hosts.iter().for_each(|(host, index)| hosts[*index as usize].push(trace.host_name(*host).clone()));
+    let mut alike = IndexMap::<_, Vec<ArcStr>>::new();
+    for (outcome, hosts) in step.outcomes.iter().zip(hosts) {
+        if outcome.status == Status::Failed || !step.is_implicit() {
+            alike.entry((status(outcome), reason(outcome))).or_default().extend(hosts);
+        }
+    }
+    alike.into_iter().map(move |((status, reason), hosts)| Line { step, status, reason, hosts })
+}
+
+fn status(outcome: &Outcome) -> (&'static str, AnsiColor) {
+    match outcome.status {
+        Status::Ran => ("ran", AnsiColor::Green),
+        Status::Skipped => ("skipped", AnsiColor::Cyan),
+        Status::Maybe => ("maybe", AnsiColor::Yellow),
+        Status::Failed if outcome.ignored => ("ignored", AnsiColor::Magenta),
+        Status::Failed if outcome.rescued => ("rescued", AnsiColor::Magenta),
+        Status::Failed => ("failed", AnsiColor::Red),
+    }
+}
+
+/// Why a step did not simply run.
+pub fn reason(outcome: &Outcome) -> Option<String> {
+    Some(match outcome.status {
+        Status::Ran => return None,
+        Status::Failed => outcome.failure.as_ref()?.error.to_string(),
+        Status::Maybe => format!("depends on {}", outcome.undecided.as_ref()?.cause),
+        Status::Skipped => match outcome.skip.as_ref()? {
+            Skip::Condition(condition) => format!("when: {}", condition.value.shown_text().trim_end()),
+            Skip::NoItems => "its loop is empty".into(),
+            Skip::EveryItem => "every item is skipped".into(),
+            Skip::Module => "the module declines to run".into(),
+        },
+    })
+}
+
+fn play_name(play: &PlayRun) -> String {
+    play.play.name.as_ref().map_or(&play.pattern, |name| &name.value).shown_text()
+}
+
+/// As Ansible prints it.
+fn task_name(step: &Step) -> String {
+    let name =
+        Some(step.name.shown_text()).filter(|name| !name.is_empty()).unwrap_or_else(|| step.task.module.to_string());
+    step.frame.role().map_or_else(|| name.clone(), |used| format!("{} : {name}", used.role.name))
+}
+
+fn shortened(text: &str) -> String {
+    let text = printable(text);
+    if text.chars().count() > LONGEST_CELL { format!("{text:.0$}…", LONGEST_CELL - 1) } else { text }
+}
