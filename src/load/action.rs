@@ -6,15 +6,12 @@ use itertools::Itertools;
 use super::keywords::{Place, keyword_hint, unknown_keyword};
 use super::reader::{Reader, field, quoted};
 use super::split::{Pairs, RAW, first_word, key_values, piece};
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::Diagnostic;
 use crate::playbook::{Action, Field, Task};
 use crate::semantics::loading;
 use crate::source::Span;
 use crate::value::{Entries, Value};
 use crate::yaml::Node;
-
-/// The rule of a key that an old Ansible drops with a warning.
-const IGNORED_KEYWORD: &str = "ignored-keyword";
 
 /// A key of a task with its value.
 pub(super) type Entry<'n> = (&'n Node, &'n Node);
@@ -108,15 +105,12 @@ impl Reader<'_> {
 
     fn surplus_key(&mut self, key: &Node, task: &Task, place: Place) {
         let mut problem = unknown_keyword(key, place);
-        if self.has(loading::UNKNOWN_KEYWORDS_IGNORED) {
-            problem.message.push_str(", so Ansible ignores it");
-            (problem.rule, problem.severity) = (IGNORED_KEYWORD, Severity::Warning);
-        } else if problem.help.is_none() {
+        if problem.help.is_none() {
             problem.message.push_str(&format!(", and this one already has the module `{}`", task.full_module));
+            problem.help =
+                Some("indent it further if it is an argument, or start a new task with `-` if it is a module".into());
         }
-        let help = "indent it further if it is an argument, or start a new task with `-` if it is a module";
-        problem.help.get_or_insert_with(|| help.into());
-        self.report(problem);
+        self.invalid_task_key(problem, !self.has(loading::EVERY_OTHER_KEY_IS_A_MODULE));
     }
 
     fn args_keyword<'n>(&mut self, args: &'n Node, call: &mut Call<'n>) {

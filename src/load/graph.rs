@@ -109,6 +109,13 @@ impl Graph {
         graph
     }
 
+    pub fn play(&self, id: NodeId) -> Option<NodeIndex> {
+        self.plays
+            .iter()
+            .copied()
+            .find(|index| matches!(&self.dag[*index].element, Element::Play(play) if play.id == id))
+    }
+
     pub fn parent(&self, index: NodeIndex) -> Option<NodeIndex> {
         self.parents[index.index()]
     }

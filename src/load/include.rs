@@ -10,6 +10,7 @@ use super::reader::{Reader, quoted};
 use super::scope::Scope;
 use super::search::{self, Timing};
 use super::split::RAW;
+use crate::diagnostic::Diagnostic;
 use crate::playbook::{Action, Block, BlockKind, Field, Keywords, Node, Task, Use};
 use crate::semantics::loading;
 use crate::source::Span;
@@ -100,7 +101,7 @@ impl Reader<'_> {
         inline_variables(&mut call, keys);
         call.task.action = Action::IncludeTasks { apply: None };
         let nameable = !call.args[RAW].needs_rendering() || self.has(loading::TEMPLATED_INCLUDE_IS_STATIC);
-        match static_keyword(node) {
+        match static_keyword(node).or(self.is_static_by_config(scope).then_some(true)) {
             Some(true) => self.import_tasks(call, Otherwise::Refuse, scope),
             None if nameable && call.task.repeat.is_none() && !scope.setting.dynamic => {
                 self.import_tasks(call, Otherwise::Defer, scope)
@@ -125,6 +126,12 @@ impl Reader<'_> {
         if self.has(loading::STRICT_ROLE_OPTIONS) {
             self.check_options(&call, &ROLE_OPTIONS);
         }
+        for (name, value) in &call.args {
+            let name = name.text();
+            if name.ends_with("_from") && value.as_str().is_none() && value.as_unknown().is_none() {
+                self.error(call.span_of(&name), format!("`{name}` must be the name of a file"));
+            }
+        }
         if is_import && call.args.contains_key("public") {
             let name = || "`public` in `import_role`".into();
             self.require(loading::PUBLIC_ON_IMPORT_ROLE, call.span_of("public"), name, None);
@@ -140,6 +147,12 @@ impl Reader<'_> {
             return self.import_role(task, Otherwise::Defer, scope);
         }
         Some(Node::Task(task.into()))
+    }
+
+    fn is_static_by_config(&self, scope: &Scope) -> bool {
+        let config = &self.loader.semantics.config;
+        let asked = config.task_includes_static || (scope.setting.handlers && config.handler_includes_static);
+        asked && self.has(loading::STATIC_INCLUDES_BY_CONFIG)
     }
 
     fn check_options(&mut self, call: &Call, known: &[&str]) {
@@ -170,7 +183,8 @@ impl Reader<'_> {
                 let name = key.as_str().unwrap_or_default();
                 if is_keyword(name, Place::TASK) && !INCLUDE_KEYWORDS.contains(&name) {
                     let message = format!("{} is not a keyword of `{}`", quoted(key), call.task.module);
-                    self.error_with_help(key.span, message, "put it under `apply`, or on a block around the include");
+                    let help = "put it under `apply`, or on a block around the include";
+                    self.invalid_task_key(Diagnostic::load_error(key.span, message).with_help(help), true);
                 }
             }
         }
@@ -182,7 +196,13 @@ impl Reader<'_> {
             Some(_) if is_import => {
                 self.error_with_help(apply.span, "an import takes no `apply`", "put the keywords on the import itself");
             }
-            Some(_) => return Some(shared(self.only_keywords(apply, Place::BLOCK))),
+            Some(_) => {
+                // Ansible reads these keywords only when the include runs.
+                let mut later = Reader::new(self.loader);
+                let keywords = later.only_keywords(apply, Place::BLOCK);
+                call.task.defect = later.problems.into_iter().next().map(Box::new);
+                return Some(shared(keywords));
+            }
         }
         None
     }
@@ -192,13 +212,13 @@ impl Reader<'_> {
         let task = call.finish();
         let inner = scope.within(&task.keywords);
         let name = match self.static_name(&name, &task, otherwise, &inner) {
-            Ok(name) => name.text().into_owned(),
+            Ok(name) => name,
             Err(Otherwise::Defer) => return Some(self.deferred(task)),
             Err(Otherwise::Refuse) => return None,
         };
         let sources = &self.loader.sources;
-        let loaded = search::find_tasks(sources, &name, &scope.setting, Timing::Loading)
-            .ok_or_else(|| Refusal::Missing(search::missing_tasks(sources, &name, &scope.setting, span)))
+        let loaded = search::find_tasks(sources, &name.text(), &scope.setting, Timing::Loading)
+            .ok_or_else(|| Refusal::Missing(search::missing_tasks(sources, &name.shown_text(), &scope.setting, span)))
             .and_then(|path| Ok((self.task_file(&path, span, &inner)?, path)));
         match loaded {
             Ok((nodes, path)) => Some(imported(task, BlockKind::Import(path), nodes.to_vec())),

@@ -7,11 +7,14 @@ use rustc_hash::FxHashMap;
 use super::reader::{Reader, field, fields, one_or_many, quoted, suggestion};
 use super::split::piece;
 use crate::definition::Definitions;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::playbook::{Field, Keyword, Keywords};
 use crate::semantics::{loading, templating};
 use crate::value::Value;
 use crate::yaml::Node;
+
+/// The rule of a task's key that Ansible drops with a warning.
+pub const IGNORED_KEYWORD: &str = "ignored-keyword";
 
 bitflags::bitflags! {
     /// What holds a keyword.
@@ -189,6 +192,16 @@ impl Reader<'_> {
         self.keywords(map, place, |reader, key, _| reader.report(unknown_keyword(key, place)))
     }
 
+    /// Reports a key that a task cannot have. Some versions and configurations only warn of it.
+    pub fn invalid_task_key(&mut self, mut problem: Diagnostic, may_be_configured: bool) {
+        let configured = may_be_configured && self.loader.semantics.config.invalid_task_attribute_failed == Some(false);
+        if configured || self.has(loading::UNKNOWN_KEYWORDS_IGNORED) {
+            problem.message.push_str(", so Ansible ignores it");
+            (problem.rule, problem.severity) = (IGNORED_KEYWORD, Severity::Warning);
+        }
+        self.report(problem);
+    }
+
     /// A role's entry takes any key, so what its Ansible does not know as a keyword is a parameter.
     fn is_role_param(&self, name: &str) -> bool {
         !self.has(loading::versions_with(name))
@@ -261,7 +274,8 @@ impl Reader<'_> {
             false => matches!(name, "true" | "false" | "none" | "True" | "False" | "None" | "not"),
         };
         let well_formed = name.starts_with(|first: char| !first.is_ascii_digit())
-            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+            && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+            && (name.is_ascii() || !self.has(loading::ASCII_VARIABLE_NAMES));
         if reserved || !well_formed {
             let help =
                 if reserved { "the word is reserved" } else { "use letters, digits and `_`, and no digit first" };

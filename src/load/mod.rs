@@ -28,5 +28,6 @@ mod tests;
 use crate::template::split;
 pub use graph::{Edge, Element, Graph, Section, Vertex};
 pub use infer::{Inferred, OLD_SYNTAX, infer_version};
+pub use keywords::IGNORED_KEYWORD;
 pub use loader::{Loader, Refusal, Site};
 pub use split::parse_key_values;

@@ -82,7 +82,8 @@ impl Reader<'_> {
     }
 
     fn import_playbook(&mut self, entry: &yaml::Node, name: &yaml::Node, directory: &Path, progress: &mut Progress) {
-        if entry.get("include").is_some() {
+        let is_old = entry.get("include").is_some();
+        if is_old {
             let construct = || "`include` of a playbook".into();
             self.require(loading::INCLUDE_OF_PLAYS, entry.span, construct, Some("`import_playbook`"));
         } else {
@@ -94,7 +95,7 @@ impl Reader<'_> {
             }
         });
         let mut keywords = Keywords { when, tags, vars, ..Keywords::default() };
-        let Some(file) = self.imported_name(name, &mut keywords) else { return };
+        let Some(file) = self.imported_name(name, is_old, &mut keywords) else { return };
         progress.imports.push((entry.span, shared(keywords)));
         let setting = Setting { playbook_dir: directory.into(), ..Setting::default() };
         let mut scope = Scope { setting, ..Scope::default() };
@@ -113,12 +114,15 @@ impl Reader<'_> {
     }
 
     /// The first word of an import. Old versions take the other words as variables.
-    fn imported_name(&mut self, node: &yaml::Node, keywords: &mut Keywords) -> Option<Field> {
+    fn imported_name(&mut self, node: &yaml::Node, is_old: bool, keywords: &mut Keywords) -> Option<Field> {
         let Some(text) = node.as_str().filter(|text| !text.trim().is_empty()) else {
             self.wrong_type(node, "an imported playbook", "a file's name");
             return None;
         };
         let (marks, span) = (node.to_value().marks, node.span);
+        if self.has(loading::WHOLE_PLAYBOOK_NAME) && !is_old {
+            return Some(field(node));
+        }
         let split = first_word(text).and_then(|(name, rest)| Ok((name, key_values(&rest, Pairs::All, marks)?)));
         let (name, words) = split.map_err(|cause| self.unsplittable(node, &cause)).ok()?;
         if self.has(loading::INLINE_PLAYBOOK_VARS) {
@@ -187,11 +191,13 @@ impl Reader<'_> {
             return Field::default();
         };
         let written = field(hosts);
+        let is_pattern = |item: &yaml::Node| match item.as_scalar() {
+            Some(value) if value.as_float().is_some() => !self.has(loading::HOSTS_ARE_TEXT),
+            scalar => scalar.is_some_and(|value| !value.is_null()),
+        };
         if written.value.truth().is_false() && self.has(loading::EMPTY_HOSTS_REFUSED) {
             self.error(hosts.span, "`hosts` is empty");
-        } else if let Some(pattern) =
-            one_or_many(hosts).iter().find(|item| item.is_null() || item.as_scalar().is_none())
-        {
+        } else if let Some(pattern) = one_or_many(hosts).iter().find(|item| !is_pattern(item)) {
             self.wrong_type(pattern, "a host pattern", "text");
         }
         written

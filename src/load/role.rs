@@ -113,7 +113,9 @@ impl Reader<'_> {
 
     /// What stands for `main`, or for the chosen name, in one section. Only variables may come as a folder.
     fn role_file(&mut self, folder: &Folder, section: &str, chosen: Option<&str>) -> Option<(PathBuf, Presence)> {
-        if !folder.entries.iter().any(|entry| entry == section) {
+        let must_exist = chosen.is_some() && section != "meta";
+        let has_section = folder.entries.iter().any(|entry| entry == section);
+        if !(has_section || (must_exist && self.has(loading::CHOSEN_FILE_NEEDS_FOLDER))) {
             return None;
         }
         let sources = &self.loader.sources;
@@ -131,7 +133,7 @@ impl Reader<'_> {
             Some((path, _)) if !path.starts_with(&directory) && self.has(loading::ROLE_FILES_STAY_INSIDE) => {
                 self.error(folder.span, format!("`{name}` lies outside the role's `{section}` folder"));
             }
-            None if chosen.is_some() && section != "meta" => {
+            None if must_exist => {
                 let stem = name.trim_end_matches(".yml");
                 let help = similar_file(sources, &directory.join(format!("{stem}.yml")));
                 let message = format!("`{}` has no file `{name}`", sources.relative(&directory));

@@ -32,7 +32,7 @@ impl Reader<'_> {
         let mut inner = scope.clone();
         inner.define(Level::RoleParams, keywords.vars.iter().chain([&params]));
         let choice = Choice::default();
-        let loaded = self.locate_role(&name.value.text(), name.span, how, scope).and_then(|location| {
+        let loaded = self.locate_role(&name.value, name.span, how, scope).and_then(|location| {
             let identity = identity(&location, &choice, &params, &keywords, false);
             let role = self.role(location, choice, name.span, &inner)?;
             let role = self.with_provided_arguments(role, &params);
@@ -79,7 +79,7 @@ impl Reader<'_> {
             skips_validation: flag("rolespec_validate") == Some(false),
         };
         let name = option("name").or_else(|| option("role")).unwrap_or_default();
-        let location = self.locate_role(&name.text(), span, how, scope)?;
+        let location = self.locate_role(&name, span, how, scope)?;
         let own = Keywords { vars: task.keywords.vars.clone(), ..Keywords::default() };
         let identity = identity(&location, &choice, &Definitions::default(), &own, true);
         let role = self.role(location, choice, span, scope)?;
@@ -87,8 +87,8 @@ impl Reader<'_> {
         Ok(BlockKind::Role(RoleUse { role, how, params: Arc::default(), identity, allow_duplicates, public }))
     }
 
-    fn locate_role(&self, name: &str, span: Span, how: Use, scope: &Scope) -> Result<Location, Refusal> {
-        let sources = &self.loader.sources;
+    fn locate_role(&self, given: &Value, span: Span, how: Use, scope: &Scope) -> Result<Location, Refusal> {
+        let (sources, name) = (&self.loader.sources, &*given.text());
         if let Some(location) = self.role_in_collections(name, scope) {
             return Ok(location);
         }
@@ -107,9 +107,9 @@ impl Reader<'_> {
             }
         }
         if closed {
-            return Err(unreadable(CauseKind::File, name.into()));
+            return Err(unreadable(CauseKind::File, given.shown_text()));
         }
-        Err(Refusal::Missing(self.missing_role(name, span, &folders)))
+        Err(Refusal::Missing(self.missing_role(&given.shown_text(), span, &folders)))
     }
 
     fn missing_role(&self, name: &str, span: Span, folders: &[PathBuf]) -> Diagnostic {

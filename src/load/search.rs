@@ -38,8 +38,9 @@ fn folders(sources: &Sources, setting: &Setting, timing: Timing) -> Vec<PathBuf>
 /// The first match; or a place outside the project, where there may be one.
 pub(super) fn find_tasks(sources: &Sources, name: &str, setting: &Setting, timing: Timing) -> Option<PathBuf> {
     let name = unquote(name.trim_end_matches('\n'));
-    if let Some(in_home) = name.strip_prefix('~') {
-        return Some(PathBuf::from(format!("/~{in_home}")));
+    if name.starts_with('~') {
+        // The home folder is not known here, and lies outside the project, as this path does.
+        return Some(Path::new("/").join(name));
     }
     let mut outside = None;
     for path in folders(sources, setting, timing).iter().map(|folder| path_clean::clean(folder.join(name))) {

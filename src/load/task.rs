@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Refusal;
 use super::action::{Call, Entry};
 use super::keywords::{Place, set, shared, unknown_keyword};
-use super::reader::{Reader, field, fields, quoted, suggestion};
+use super::reader::{Reader, field, fields, one_or_many, quoted, suggestion};
 use super::scope::Scope;
 use super::split::RAW;
 use crate::diagnostic::Diagnostic;
@@ -137,18 +137,28 @@ impl Reader<'_> {
         if let Some(register) = node.get("register").filter(|name| !name.is_null()) {
             self.register(register, &mut call.task);
         }
+        let mut topics = node.get("listen").into_iter().flat_map(one_or_many);
+        if let Some(topic) =
+            topics.find(|topic| topic.as_str().is_none()).filter(|_| self.has(loading::TOPICS_ARE_TEXT))
+        {
+            self.wrong_type(topic, "a topic", "text");
+        }
         self.by_module(call, node, &others, scope)
     }
 
     fn by_module(&mut self, mut call: Call, node: &yaml::Node, others: &[Entry], scope: &Scope) -> Option<Node> {
-        match if call.task.is_builtin() { call.task.module.clone() } else { arcstr::ArcStr::new() }.as_str() {
+        let builtin = call.task.is_builtin().then(|| call.task.module.clone()).unwrap_or_default();
+        match builtin.as_str() {
             "include" => return self.old_include(call, node, others, scope),
             "include_tasks" | "import_tasks" => return self.tasks_inclusion(call, node, scope),
             "include_role" | "import_role" => return self.role_inclusion(call, node, scope),
             "import_playbook" => {
                 let help = "move it to the top level of the playbook, or use `import_tasks`";
                 let problem = Diagnostic::load_error(node.span, "`import_playbook` cannot stand among tasks");
-                call.task.defect = Some(Box::new(problem.with_help(help)));
+                match self.has(loading::STRAY_WORDS_REFUSED_EARLY) {
+                    true => self.report(problem.with_help(help)),
+                    false => call.task.defect = Some(Box::new(problem.with_help(help))),
+                }
             }
             "meta" => self.meta(&mut call, scope),
             _ => {}
@@ -219,15 +229,20 @@ impl Reader<'_> {
             && let Some(help) = suggestion(keyword, USUAL_LOOKUPS)
             && self.loader.plugins.find("lookup_plugins", lookup).is_none()
         {
-            self.report(unknown_keyword(key, place).with_help(help));
+            self.invalid_task_key(unknown_keyword(key, place).with_help(help), true);
         }
         lookup
     }
 
     fn check_loop_control(&mut self, control: &yaml::Node) {
         let Some(entries) = control.as_mapping() else { return self.wrong_type(control, "`loop_control`", "a map") };
-        for (key, _) in entries {
-            self.check_option(key.as_str().unwrap_or_default(), key.span, "loop_control", &LOOP_OPTIONS);
+        for (key, value) in entries {
+            let name = key.as_str().unwrap_or_default();
+            self.check_option(name, key.span, "loop_control", &LOOP_OPTIONS);
+            let is_text = name.ends_with("_var") || (name == "label" && self.has(loading::LABEL_IS_TEXT));
+            if is_text && value.as_scalar().is_none() {
+                self.wrong_type(value, &quoted(key), "text");
+            }
         }
     }
 

@@ -150,6 +150,9 @@ fn mistakes_in_tasks_are_refused_with_a_hint() {
         ("2.21", "{import_role: {name: nginz}}", "did you mean `nginx`?"),
         ("2.21", "{import_role: {name: nginx, tasks_from: mian}}", "did you mean `main.yml`?"),
         ("2.21", "{import_role: {name: selfish}}", "roles/selfish -> roles/selfish"),
+        ("2.21", "{import_role: {name: nginx, vars_from: a}}", "`roles/nginx/vars` has no file `a`"),
+        ("2.18", "{ping: , loop: [a], loop_control: {label: {a: b}}}", "`label` must be text"),
+        ("2.18", "{import_playbook: setup.yml}", "cannot stand among tasks"),
         ("2.21", "{meta: end_role}", "among a role's tasks"),
     ];
     let files = [

@@ -12,6 +12,10 @@ pub const INCLUDE_OF_TASKS: Behaviour = Behaviour::before(2, 16);
 pub const TEMPLATED_INCLUDE_IS_STATIC: Behaviour = Behaviour::before(2, 0);
 /// An `include` of a missing file is tried again when the play reaches it.
 pub const MISSING_INCLUDE_IS_DEFERRED: Behaviour = Behaviour::since(2, 0).until(2, 12);
+/// `task_includes_static` and `handler_includes_static`.
+pub const STATIC_INCLUDES_BY_CONFIG: Behaviour = Behaviour::since(2, 1).until(2, 12);
+/// All the text after `import_playbook` is the file's name, spaces included.
+pub const WHOLE_PLAYBOOK_NAME: Behaviour = Behaviour::since(2, 19);
 /// Further keys beside `include:` are variables.
 pub const KEYS_BESIDE_INCLUDE: Behaviour = Behaviour::before(2, 9);
 /// `tags=a,b` after an included file's name gives tags.
@@ -30,6 +34,8 @@ pub const STRICT_ROLE_OPTIONS: Behaviour = Behaviour::since(2, 3);
 pub const PUBLIC_ON_IMPORT_ROLE: Behaviour = Behaviour::since(2, 17);
 /// `tasks_from` and its siblings keep their folders. Before, only the last part counted.
 pub const FOLDERS_IN_FROM_OPTIONS: Behaviour = Behaviour::since(2, 17);
+/// `tasks_from` and its siblings fail even if the role has no such folder. Before, they then gave nothing.
+pub const CHOSEN_FILE_NEEDS_FOLDER: Behaviour = Behaviour::since(2, 21);
 pub const ROLE_FILES_STAY_INSIDE: Behaviour = Behaviour::since(2, 14);
 /// `defaults/main/` and `vars/main/`.
 pub const ROLE_VARS_FOLDERS: Behaviour = Behaviour::since(2, 6);
@@ -50,6 +56,7 @@ pub const COLLECTION_PLAYBOOKS: Behaviour = Behaviour::since(2, 11);
 pub const PLAIN_HANDLERS: Behaviour = Behaviour::since(2, 14);
 pub const END_ROLE: Behaviour = Behaviour::since(2, 18);
 pub const VARS_AS_LIST: Behaviour = Behaviour::before(2, 18);
+pub const ASCII_VARIABLE_NAMES: Behaviour = Behaviour::since(2, 10);
 /// A word that Python reserves cannot name a variable. Later, only Jinja's constants cannot.
 pub const PYTHON_WORDS_RESERVED: Behaviour = Behaviour::before(2, 19);
 pub const CHECKED_REGISTER: Behaviour = Behaviour::since(2, 16);
@@ -57,6 +64,8 @@ pub const CHECKED_REGISTER: Behaviour = Behaviour::since(2, 16);
 pub const REGISTER_PROJECTIONS: Behaviour = Behaviour::since(2, 21);
 /// A task's unknown keyword only gives a warning.
 pub const UNKNOWN_KEYWORDS_IGNORED: Behaviour = Behaviour::since(2, 3).until(2, 7);
+/// Any key of a task that is no keyword counts as a module, so that no configuration lets a second one pass.
+pub const EVERY_OTHER_KEY_IS_A_MODULE: Behaviour = Behaviour::since(2, 9);
 /// Stray words among `k=v` arguments are refused on loading. Later, the task fails when it runs.
 pub const STRAY_WORDS_REFUSED_EARLY: Behaviour = Behaviour::before(2, 19);
 /// The `cmd` of `command`, `shell` and `script` becomes their free-form text.
@@ -68,6 +77,9 @@ pub const SHORT_PROMPTS: Behaviour = Behaviour::before(2, 7);
 pub const STRICT_PROMPTS: Behaviour = Behaviour::since(2, 10);
 pub const EMPTY_PLAY_LIST_REFUSED: Behaviour = Behaviour::since(2, 12);
 pub const EMPTY_HOSTS_REFUSED: Behaviour = Behaviour::since(2, 9);
+pub const HOSTS_ARE_TEXT: Behaviour = Behaviour::since(2, 12);
+pub const LABEL_IS_TEXT: Behaviour = Behaviour::since(2, 15);
+pub const TOPICS_ARE_TEXT: Behaviour = Behaviour::since(2, 17);
 pub const NOTIFY_ON_BLOCKS: Behaviour = Behaviour::since(2, 11);
 
 /// The versions that know a keyword, or an option of `loop_control` or of an include.

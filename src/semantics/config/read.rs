@@ -66,6 +66,10 @@ impl Config {
             error_on_undefined_vars: settings.flag("error_on_undefined_vars", "ERROR_ON_UNDEFINED_VARS"),
             allow_broken_conditionals: settings.flag("allow_broken_conditionals", "ALLOW_BROKEN_CONDITIONALS"),
             conditional_bare_variables: settings.flag("conditional_bare_variables", "CONDITIONAL_BARE_VARS"),
+            invalid_task_attribute_failed: settings
+                .flag("invalid_task_attribute_failed", "INVALID_TASK_ATTRIBUTE_FAILED"),
+            task_includes_static: is_on("task_includes_static", "TASK_INCLUDES_STATIC"),
+            handler_includes_static: is_on("handler_includes_static", "HANDLER_INCLUDES_STATIC"),
             ansible_managed: settings.text("ansible_managed", ""),
             remote_user: settings.text("remote_user", "REMOTE_USER"),
             forks: forks
