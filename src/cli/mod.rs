@@ -7,6 +7,7 @@ mod config;
 mod extra_vars;
 mod failure;
 mod flags;
+mod graph;
 mod inputs;
 mod invocation;
 mod manual;
@@ -50,6 +51,12 @@ enum Command {
     /// Show what would run, be skipped or fail on each host, and what looks wrong
     #[command(args_override_self = true, after_help = EXIT_STATUS)]
     Run(Box<run::Run>),
+    /// Draw the plays, roles and tasks, coloured by outcome if there is an inventory
+    #[command(
+        args_override_self = true,
+        after_help = "Exit status: 0 drawn, 1 Ansible would refuse or stop the playbook, 2 playsim could not work."
+    )]
+    Graph(Box<graph::Graph>),
     /// Print the completion script for a shell
     Completions {
         /// The shell to complete in
@@ -99,6 +106,7 @@ impl Command {
     fn execute(self) -> Result<Status> {
         match self {
             Self::Run(run) => return run.execute(Environment::of_process()?),
+            Self::Graph(graph) => return graph.execute(Environment::of_process()?),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "playsim", &mut script);

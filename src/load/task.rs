@@ -147,7 +147,7 @@ impl Reader<'_> {
     }
 
     fn by_module(&mut self, mut call: Call, node: &yaml::Node, others: &[Entry], scope: &Scope) -> Option<Node> {
-        let builtin = call.task.is_builtin().then(|| call.task.module.clone()).unwrap_or_default();
+        let builtin = if call.task.is_builtin() { call.task.module.clone() } else { "".into() };
         match builtin.as_str() {
             "include" => return self.old_include(call, node, others, scope),
             "include_tasks" | "import_tasks" => return self.tasks_inclusion(call, node, scope),

@@ -6,6 +6,8 @@ mod escape;
 mod excerpts;
 mod finding;
 pub mod github;
+pub mod graph;
+mod graph_text;
 mod hosts;
 pub mod json;
 pub mod junit;
