@@ -55,6 +55,16 @@ fn inputs_come_from_flags_then_the_scenario_then_settings() {
 }
 
 #[test]
+fn facts_come_from_profiles_and_gathered_files() {
+    let site =
+        saying("{{ ansible_os_family }} {{ ansible_connection }}").replace("gather_facts: no", "gather_facts: yes");
+    let gathered = ("../facts/web2", r#"{"ansible_facts": {"ansible_os_family": "Suse"}}"#);
+    let scratch = Scratch::new(&[HOSTS, ("site.yml", &site), gathered]);
+    let line = "run site.yml -i hosts -i db, -c local --facts rhel-9 --facts web=ubuntu-24.04 --facts ../facts";
+    assert_eq!(scratch.messages(line), ["web1=Debian local", "web2=Suse local", "db=RedHat local"]);
+}
+
+#[test]
 fn what_playsim_cannot_work_with_ends_with_status_2() {
     let scratch = Scratch::new(&[
         HOSTS,
@@ -77,6 +87,7 @@ fn what_playsim_cannot_work_with_ends_with_status_2() {
         ("run site.yml -e '[1]'", &["not a mapping"]),
         ("run site.yml --vault-password-file absent", &["cannot read the vault password file"]),
         ("run site.yml --ansible 9.0", &["from 1.9 to"]),
+        ("run site.yml --facts rhel9", &["did you mean `rhel-9`?"]),
         ("run site.yml --max size=1", &["file-size"]),
         ("run --scenario typo.yml", &["typo.yml:2:1", "did you mean `inventory`?"]),
         ("run --scenario stub.yml", &["stub.yml:2:5", "a stub needs `result`"]),

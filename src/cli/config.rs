@@ -26,6 +26,7 @@ pub fn read(invocation: &Invocation, sources: &Sources) -> Result<(Config, Optio
     modules.iter().chain(&named_by_variables(invocation)).for_each(|path| sources.allow(path));
     config.library.splice(..0, modules);
     config.forks = flags.ansible.forks.or(config.forks);
+    config.transport = flags.connection.connection.clone().or(config.transport);
     config.remote_user = flags.connection.user.clone().or(config.remote_user);
     Ok((config, refusal))
 }

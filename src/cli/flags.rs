@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{ArgAction, Args};
 use itertools::Itertools;
 
+use crate::scenario::facts::profile_names;
 use crate::semantics::{Limit, Version};
 
 #[derive(Args, Clone, Debug, Default)]
@@ -113,6 +114,18 @@ pub struct SimulationFlags {
     #[arg(long, value_name = "VERSION")]
     pub ansible: Option<Version>,
 
+    /// Facts from a built-in profile such as `rhel-9`, or from a file or folder of gathered facts
+    #[arg(long, value_name = "[PATTERN=]PROFILE", long_help = facts_help())]
+    pub facts: Vec<String>,
+
+    /// Run the project's own filter, test and lookup plugins. Use it only on code that you trust
+    #[arg(long)]
+    pub python_plugins: bool,
+
+    /// The Python that runs them [default: `python3` on PATH]
+    #[arg(long, value_name = "FILE", requires = "python_plugins")]
+    pub python: Option<PathBuf>,
+
     /// Go on with a host after it fails, to find its later failures too
     #[arg(long)]
     pub keep_going: bool,
@@ -162,6 +175,13 @@ fn parse_limit(text: &str) -> Result<(Limit, usize), String> {
         .find(|(_, known, ..)| *known == name)
         .ok_or_else(|| format!("the limits are {}", Limit::TABLE.iter().map(|(_, name, ..)| name).join(", ")))?;
     Ok((*limit, amount.parse().map_err(|_| format!("`{amount}` is not a whole number"))?))
+}
+
+fn facts_help() -> String {
+    format!(
+        "Facts for every host, or for a host or group: a file or folder of gathered facts, or one of {}",
+        profile_names().join(", ")
+    )
 }
 
 fn limits_help() -> String {

@@ -16,6 +16,7 @@ use crate::definition::Definitions;
 use crate::diagnostic::Diagnostic;
 use crate::exec;
 use crate::report::Imitated;
+use crate::scenario::facts::{self, Facts};
 use crate::scenario::{self, Scenario, Stubs};
 use crate::semantics::{Config, Limit, Limits, Semantics, Version};
 use crate::source::{Files, Sources};
@@ -31,6 +32,8 @@ pub struct Inputs {
     pub playbooks: Vec<PathBuf>,
     pub extra_vars: Vec<ExtraVars>,
     pub stubs: Stubs,
+    /// The interpreter, if the project's plugins may run.
+    pub python: Option<PathBuf>,
     /// Holds the inventory's sources too. Its `extra_vars` are filled in when the project is loaded.
     pub options: exec::Options,
     /// A configuration that Ansible refuses, and passwords that playsim does not take.
@@ -59,7 +62,8 @@ impl Inputs {
             playbooks: given.playbooks()?,
             extra_vars: given.extra_vars()?,
             options: given.options()?,
-            stubs: given.scenario.stubs,
+            python: given.python(),
+            stubs: Stubs { supplied_facts: given.facts()?, ..given.scenario.stubs },
             config: given.config,
             sources: sources.clone(),
             limits,
@@ -140,6 +144,7 @@ impl Given<'_> {
             (if from_variable { &self.config.inventory } else { &[] }, NamedBy::User),
             (&self.settings.inventory, self.at_root()),
         ]);
+        let names = names.filter(|(name, _)| !name.is_empty());
         let named: Vec<_> = names.map(|(name, by)| self.paths.inventory(name, by)).try_collect()?;
         // As in Ansible, a configured inventory that cannot be read is only a warning.
         Ok(if named.is_empty() { self.config.inventory.clone() } else { named })
@@ -156,6 +161,26 @@ impl Given<'_> {
         });
         let flags = self.paths.invocation.flags.ansible.extra_vars.iter().map(|text| parse(text, NamedBy::User));
         settings.chain(scenario).chain(flags).collect()
+    }
+
+    fn facts(&self) -> Result<Vec<(String, Facts)>> {
+        let load = |flag: &String| {
+            let (pattern, name) = flag.split_once('=').unwrap_or(("all", flag));
+            let is_profile = facts::profile_names().contains(&name);
+            let path = (!is_profile).then(|| self.paths.find("facts", name, NamedBy::User).ok()).flatten();
+            let loaded = facts::load(path.as_ref().and_then(|path| path.to_str()).unwrap_or(name), self.paths.sources);
+            Ok((pattern.into(), loaded.map_err(|cause| Failure::new(cause, "see `--facts` in `playsim run --help`"))?))
+        };
+        self.paths.invocation.flags.simulation.facts.iter().map(load).collect()
+    }
+
+    fn python(&self) -> Option<PathBuf> {
+        let Invocation { flags, environment, .. } = self.paths.invocation;
+        let program = flags.simulation.python.clone().unwrap_or_else(|| "python3".into());
+        // As in a shell, a bare name is looked for on PATH.
+        let is_path = program.components().count() > 1;
+        let program = if is_path { environment.locate(&environment.directory, program) } else { program };
+        flags.simulation.python_plugins.then_some(program)
     }
 
     fn options(&self) -> Result<exec::Options> {

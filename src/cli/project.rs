@@ -11,7 +11,7 @@ use crate::inventory::{self, Inventory};
 use crate::load::{Inferred, Loader, infer_version};
 use crate::playbook::Playbook;
 use crate::report::{Imitated, Report};
-use crate::source::Sources;
+use crate::source::{Sources, Span};
 use crate::template::Engine;
 use crate::trace::Trace;
 
@@ -38,6 +38,9 @@ impl Project {
         let (extra_vars, unread) = inputs.load_extra_vars(&semantics);
         inputs.options.extra_vars = extra_vars;
 
+        if let Some(python) = &inputs.python {
+            loader.python().allow_running(python.clone());
+        }
         let engine = Engine::new(semantics, inputs.sources.clone());
         let (inventory, of_inventory) = inventory::load(&inputs.options.inventory_sources, &engine);
         let mut playbooks = inputs.playbooks.iter().map(|path| loader.playbook(path)).collect_vec();
@@ -56,7 +59,8 @@ impl Project {
         let trace =
             exec::simulate(exec::Run { loader, engine, playbooks, inventory: inventory.clone(), stubs, options });
         let loading = playbooks.iter().flat_map(|playbook| &playbook.diagnostics);
-        let findings = loading.chain(&trace.diagnostics).cloned().collect();
+        let unrun = loader.python().notes().into_iter().map(|note| Diagnostic::not_simulated(Span::default(), note));
+        let findings = loading.chain(&trace.diagnostics).cloned().chain(unrun).collect();
         Simulation { trace, findings }
     }
 

@@ -276,7 +276,7 @@ impl Runner<'_> {
         let mut definitions = Definitions::default();
         let user = self.semantics().config.remote_user.as_deref();
         let settings = [
-            ("ansible_connection", Keyword::Connection, Some("ssh")),
+            ("ansible_connection", Keyword::Connection, self.semantics().config.transport.as_deref().or(Some("ssh"))),
             ("ansible_user", Keyword::RemoteUser, user),
             ("ansible_port", Keyword::Port, None),
         ];

@@ -31,7 +31,7 @@ pub fn gather(call: &Call) -> Answer {
 /// The scenario's facts for a host, by the names that `setup` returns.
 fn given(view: &View) -> crate::value::Result<Entries> {
     let mut entries = Entries::default();
-    for (_, facts) in view.stubs().facts.iter().filter(|(pattern, _)| view.is_selected_by(pattern)) {
+    for (_, facts) in view.stubs().facts_for(|| view.own_name()).filter(|(pattern, _)| view.is_selected_by(pattern)) {
         for (name, value) in facts.as_map().into_iter().flat_map(|facts| facts.iter()) {
             let name = if name.as_str() == Some("ansible_local") {
                 name.clone()

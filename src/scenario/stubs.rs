@@ -1,5 +1,8 @@
 //! The answers that a scenario gives in place of hosts and of the controller.
 
+use arcstr::ArcStr;
+
+use super::facts::Facts;
 use super::fields::{Fields, Result, mapping, text};
 use crate::source::Span;
 use crate::value::{Entries, Value};
@@ -11,6 +14,8 @@ pub struct Stubs {
     pub complete: bool,
     /// A pattern of host or group names, and a map whose text may hold templates. Later entries win, key by key.
     pub facts: Vec<(String, Value)>,
+    /// The same for `--facts`, which wins over `facts`.
+    pub supplied_facts: Vec<(String, Facts)>,
     /// The first whose selectors all match wins.
     pub results: Vec<Stub>,
     /// The controller's environment, as text.
@@ -44,6 +49,17 @@ pub struct LookupStub {
 }
 
 impl Stubs {
+    /// Each pattern with the facts that it has for a host. Later ones win.
+    ///
+    /// The host's name is asked for only where it matters, so that hosts can otherwise share the result.
+    pub fn facts_for(&self, host: impl Fn() -> ArcStr) -> impl Iterator<Item = (&String, &Value)> {
+        let supplied = self.supplied_facts.iter().filter_map(move |(pattern, facts)| match facts {
+            Facts::Shared(facts) => Some((pattern, facts)),
+            Facts::ByHost(_) => Some((pattern, facts.for_host(&host())?)),
+        });
+        self.facts.iter().map(|(pattern, facts)| (pattern, facts)).chain(supplied)
+    }
+
     pub(super) fn read(scenario: Fields) -> Result<Self> {
         let facts = |(pattern, facts): &(Node, Node)| Ok((text(pattern, "facts")?, map(facts, "a set of facts")?));
         let variable = |(name, value): &(Node, Node)| {
@@ -53,6 +69,7 @@ impl Stubs {
         Ok(Self {
             complete: scenario.get("complete")?.unwrap_or_default(),
             facts: scenario.entries("facts")?.iter().map(facts).collect::<Result<_>>()?,
+            supplied_facts: Vec::new(),
             results: scenario.nodes("results").iter().map(Stub::read).collect::<Result<_>>()?,
             environment: scenario.entries("environment")?.iter().map(variable).collect::<Result<_>>()?,
             lookups: scenario.nodes("lookups").iter().map(LookupStub::read).collect::<Result<_>>()?,

@@ -44,6 +44,7 @@ pub struct Config {
     pub task_includes_static: bool,
     pub handler_includes_static: bool,
     pub ansible_managed: Option<String>,
+    pub transport: Option<String>,
     pub remote_user: Option<String>,
     pub forks: Option<u32>,
     pub tags: Vec<String>,

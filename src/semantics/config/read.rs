@@ -71,6 +71,7 @@ impl Config {
             task_includes_static: is_on("task_includes_static", "TASK_INCLUDES_STATIC"),
             handler_includes_static: is_on("handler_includes_static", "HANDLER_INCLUDES_STATIC"),
             ansible_managed: settings.text("ansible_managed", ""),
+            transport: settings.text("transport", "TRANSPORT"),
             remote_user: settings.text("remote_user", "REMOTE_USER"),
             forks: forks
                 .map_err(|_| format!("`forks` in {} or ANSIBLE_FORKS must be a whole number", name.display()))?,
