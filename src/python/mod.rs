@@ -5,6 +5,8 @@
 
 mod conversation;
 mod index;
+#[cfg(test)]
+mod tests;
 mod wire;
 mod worker;
 

@@ -1,7 +1,7 @@
 mod ini;
 mod read;
 
-pub use ini::{Dialect, Ini};
+pub use ini::{DEFAULT_SECTION, Dialect, Ini};
 
 use std::path::PathBuf;
 

@@ -14,7 +14,7 @@ pub mod loading;
 pub mod running;
 pub mod templating;
 
-pub use config::{Config, Dialect, Ini};
+pub use config::{Config, DEFAULT_SECTION, Dialect, Ini};
 pub use limits::{Limit, Limits};
 pub use version::{Behaviour, Version};
 

@@ -1,11 +1,9 @@
 //! The INI dialect of Python's `configparser`.
 
-use std::collections::HashMap;
-
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-const DEFAULT_SECTION: &str = "DEFAULT";
+pub const DEFAULT_SECTION: &str = "DEFAULT";
 
 #[derive(Clone, Copy, Default)]
 pub struct Dialect {
@@ -25,7 +23,7 @@ impl Dialect {
 #[derive(Default)]
 pub struct Ini<'a> {
     dialect: Dialect,
-    sections: HashMap<&'a str, IndexMap<String, String>>,
+    sections: IndexMap<&'a str, IndexMap<String, String>>,
 }
 
 impl<'a> Ini<'a> {
@@ -35,17 +33,19 @@ impl<'a> Ini<'a> {
         let mut section = None;
         // The last key with its indentation: a line that is indented further continues its value.
         let mut open: Option<(String, usize)> = None;
+        let mut blank_lines = 0;
         for (number, raw) in (1..).zip(text.lines()) {
             let line = if dialect.inline_comments { without_comment(raw) } else { raw }.trim();
             let indent = raw.len() - raw.trim_start().len();
             let settings = section.and_then(|name| ini.sections.get_mut(name));
             if line.is_empty() || line.starts_with(['#', ';']) {
+                blank_lines += usize::from(raw.trim().is_empty());
                 continue;
             } else if let Some((key, _)) = open.as_ref().filter(|(_, opened_at)| indent > *opened_at) {
                 settings
                     .and_then(|settings| settings.get_mut(key))
                     .into_iter()
-                    .for_each(|value| value.extend(["\n", line]));
+                    .for_each(|value| value.extend([&"\n".repeat(blank_lines + 1), line]));
             } else if let Some((name, _)) = line.strip_prefix('[').and_then(|rest| rest.rsplit_once(']')) {
                 if ini.sections.contains_key(name) && name != DEFAULT_SECTION {
                     return Err((number, "this section appears twice; merge the two"));
@@ -64,6 +64,7 @@ impl<'a> Ini<'a> {
                 }
                 open = Some((key, indent));
             }
+            blank_lines = 0;
         }
         Ok(ini)
     }
@@ -72,6 +73,10 @@ impl<'a> Ini<'a> {
         let key = self.dialect.key(key);
         let own = self.sections.get(section)?.get(&key);
         own.or_else(|| self.sections.get(DEFAULT_SECTION)?.get(&key)).map(String::as_str)
+    }
+
+    pub fn sections(&self) -> impl Iterator<Item = &'a str> {
+        self.sections.keys().copied()
     }
 
     /// The keys that a section has or inherits, if there is such a section.

@@ -6,11 +6,11 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::operands::{
-    Outcome, closed, elements, failure, flag, given, is_sequence, key, required, required_entry, sequence, sorted,
+    Outcome, closed, elements, failure, flag, given, is_sequence, key, required, required_entry, sequence,
     string, string_or, taken, unwrapped,
 };
 use crate::template::regex::{Flags, Regex};
-use crate::template::{Arguments, Context, operators};
+use crate::template::{Arguments, Context, jinja, operators};
 use crate::value::{Entries, Value};
 
 pub(super) fn dict(_: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
@@ -60,23 +60,9 @@ pub(super) fn accumulate(context: &dyn Context, input: &Value, arguments: &Argum
 
 pub(super) fn version_sort(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     let [reverse] = arguments.bind(["reverse"])?;
-    let reverse = flag(reverse, false)?;
-    let keyed = elements(input)?.into_iter().map(|item| Ok((version_parts(string(&item)?), item)));
-    let mut keyed: Vec<(Value, Value)> = keyed.collect::<Outcome<_>>()?;
-    // Equal versions keep their order either way.
-    if reverse {
-        keyed.reverse();
-    }
-    let items = sorted(context, keyed)?.into_iter().map(|(_, item)| item);
-    Ok(if reverse { Value::list(items.rev()) } else { Value::list(items) })
-}
-
-/// The runs of digits, of small letters and of anything else, without the dots.
-fn version_parts(version: &str) -> Value {
-    let class = |character: &char| (character.is_ascii_digit(), character.is_ascii_lowercase(), *character == '.');
-    let runs = version.chars().chunk_by(class);
-    let parts = runs.into_iter().filter(|((_, _, is_dot), _)| !is_dot).map(|(_, run)| run.collect::<String>());
-    Value::list(parts.map(|part| part.parse::<i64>().map_or_else(|_| Value::from(part), Value::from)))
+    let keyed = elements(input)?.into_iter().map(|item| Ok((jinja::loose_key(string(&item)?), item)));
+    let ordered = jinja::sorted_by_keys(context, keyed.collect::<Outcome<_>>()?, flag(reverse, false)?)?;
+    Ok(Value::list(ordered.into_iter().flatten().map(|(_, item)| item)))
 }
 
 enum KeyPattern {

@@ -122,12 +122,12 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn entries<'map>(&self, map: &'map Map) -> Outcome<Vec<(Value, &'map Value)>> {
+    fn entries(&self, map: &Map) -> Outcome<Vec<(Value, Value)>> {
         let as_text = self.context.has(JSON_SORTS_KEYS_AS_TEXT);
         let key = |key: &Value| {
             if as_text && key.as_str().is_none() { self.scalar(key).map(Value::from) } else { Ok(key.clone()) }
         };
-        let entries = map.iter().map(|(name, item)| Ok((key(name)?, item))).collect::<Outcome<_>>()?;
+        let entries = map.iter().map(|(name, item)| Ok((key(name)?, item.clone()))).collect::<Outcome<_>>()?;
         if self.sort_keys { sorted(self.context, entries) } else { Ok(entries) }
     }
 
@@ -188,7 +188,6 @@ pub(super) fn from_json(_: &dyn Context, input: &Value, arguments: &Arguments) -
         return Err(Stop::Unmodelled("arguments".into()));
     }
     let text = string(input)?;
-    // Python reads more than the standard allows. These stand in for it, and no key or text in JSON can equal them.
     let (readable, constants) = hide_constants(text);
     match serde_json::from_str(&readable) {
         Ok(json) if has_huge_integer(&json) => Err(Stop::Unmodelled("a very large number".into())),
@@ -209,6 +208,7 @@ pub(super) fn from_json(_: &dyn Context, input: &Value, arguments: &Arguments) -
     }
 }
 
+/// A code point that Unicode keeps out of texts. It marks the numbers that Python reads beyond the standard.
 const CONSTANT: char = '\u{FDD0}';
 
 /// Quotes each `NaN` and `Infinity` behind a [`CONSTANT`], and says whether there were any.

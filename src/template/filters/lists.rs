@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::operands::{
-    Outcome, elements, failure, flag, generator, given, integer, is_sequence, known, number, offered, required,
+    Outcome, elements, failure, flag, yielded, given, integer, is_sequence, known, number, offered, required,
     variadic,
 };
 use crate::semantics::Limit;
@@ -88,13 +88,13 @@ pub(super) fn zip(context: &dyn Context, input: &Value, arguments: &Arguments) -
         return Err(failure("the lists differ in length"));
     }
     let zipped = tuples(context, rows(&columns, columns.iter().map(Vec::len).min(), &Value::NULL))?;
-    Ok(if context.has(PYTHON_2) { zipped.into() } else { generator(zipped) })
+    Ok(if context.has(PYTHON_2) { zipped.into() } else { yielded(context, zipped) })
 }
 
 pub(super) fn zip_longest(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     let (operands, [fill]) = variadic(input, arguments, ["fillvalue"])?;
     let (columns, fill) = (columns(&operands)?, fill.cloned().unwrap_or_default());
-    tuples(context, rows(&columns, columns.iter().map(Vec::len).max(), &fill)).map(generator)
+    tuples(context, rows(&columns, columns.iter().map(Vec::len).max(), &fill)).map(|rows| yielded(context, rows))
 }
 
 fn count(context: &dyn Context, argument: &Value) -> Outcome<usize> {
@@ -107,18 +107,18 @@ pub(super) fn product(context: &dyn Context, input: &Value, arguments: &Argument
     let (operands, [repeat]) = variadic(input, arguments, ["repeat"])?;
     let columns = columns(&operands)?;
     let repeated = std::iter::repeat_n(&columns, repeat.map_or(Ok(1), |repeat| count(context, repeat))?).flatten();
-    tuples(context, repeated.map(|column| column.iter().cloned()).multi_cartesian_product()).map(generator)
+    tuples(context, repeated.map(|column| column.iter().cloned()).multi_cartesian_product()).map(|rows| yielded(context, rows))
 }
 
 pub(super) fn permutations(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     let [length] = arguments.bind(["r"])?;
     let items = elements(input)?;
     let length = given(length).map_or(Ok(items.len()), |length| count(context, length))?;
-    tuples(context, items.into_iter().permutations(length)).map(generator)
+    tuples(context, items.into_iter().permutations(length)).map(|rows| yielded(context, rows))
 }
 
 pub(super) fn combinations(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     let [length] = arguments.bind(["r"])?;
     let length = count(context, required(length, "r")?)?;
-    tuples(context, elements(input)?.into_iter().combinations(length)).map(generator)
+    tuples(context, elements(input)?.into_iter().combinations(length)).map(|rows| yielded(context, rows))
 }

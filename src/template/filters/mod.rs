@@ -35,6 +35,8 @@ mod query;
 mod scalars;
 mod sets;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod yaml;
 
 pub use chance::Twister;

@@ -1,13 +1,12 @@
 //! How a filter takes its operands apart, and how it stops short of a value.
 
 use std::borrow::Cow;
-use std::cmp::Ordering;
-
-use itertools::Itertools;
 
 use crate::semantics::Behaviour;
-use crate::template::{Arguments, Context, View, objects, operators};
-use crate::value::{Data, Error, Kind, List, ListKind, Map, Marks, Result, Truth, Unknown, Value};
+use crate::template::jinja::operands as shared;
+pub(super) use crate::template::jinja::operands::{given, required, yielded};
+use crate::template::{Arguments, Context, View, jinja, objects, operators};
+use crate::value::{Data, Error, Kind, ListKind, Map, Marks, Result, Truth, UndefinedKind, Unknown, Value};
 
 pub(super) enum Stop {
     Failed(Error),
@@ -53,16 +52,7 @@ pub(super) fn failure(message: impl Into<String>) -> Stop {
 }
 
 pub(super) fn wrong_type(wanted: &str, value: &Value) -> Stop {
-    failure(format!("it needs {wanted}, not the {} {}", value.type_name(), value.shown()))
-}
-
-pub(super) fn required<'a>(argument: Option<&'a Value>, name: &str) -> Outcome<&'a Value> {
-    argument.ok_or_else(|| failure(format!("the argument `{name}` is missing")))
-}
-
-/// An argument whose default is null.
-pub(super) fn given(argument: Option<&Value>) -> Option<&Value> {
-    argument.filter(|value| !value.is_null())
+    shared::wrong_type(wanted, value).into()
 }
 
 /// An argument that only some versions take.
@@ -164,10 +154,18 @@ pub(super) fn taken(container: &Value, part: &Value) -> Value {
     part.clone().marked(container.marks.spreading())
 }
 
+/// A generator fails when it reaches a faulty element. A list only holds it.
+fn element(list: &Value, item: &Value) -> Outcome<Value> {
+    match item.as_undefined().map(|undefined| &undefined.kind) {
+        Some(UndefinedKind::Broken(error)) if shared::is_generator(list) => Err(error.clone().into()),
+        _ => Ok(taken(list, item)),
+    }
+}
+
 /// What Python's `for` meets.
 pub(super) fn elements(value: &Value) -> Outcome<Vec<Value>> {
     match &known(value)?.data {
-        Data::List(list) => Ok(list.iter().map(|item| taken(value, item)).collect()),
+        Data::List(list) => list.iter().map(|item| element(value, item)).collect(),
         Data::Map(_) => Ok(closed(value)?.keys().map(|key| taken(value, key)).collect()),
         Data::Str(text) => Ok(text.chars().map(|character| taken(value, &character.to_string().into())).collect()),
         _ if objects::is_blank(value) => Ok(Vec::new()),
@@ -211,20 +209,6 @@ pub(super) fn unwrapped(context: &dyn Context, value: &Value) -> Outcome<Value> 
     Ok(if View::of(value).is_some() { context.plain(value)? } else { value.clone() })
 }
 
-pub(super) fn generator(items: impl IntoIterator<Item = Value>) -> Value {
-    List::new(ListKind::Generator, items.into_iter().collect()).into()
-}
-
-/// Python's `sorted`, over pairs of a key and an item. The standard sort would panic once a comparison fails.
-pub(super) fn sorted<T>(context: &dyn Context, pairs: Vec<(Value, T)>) -> Outcome<Vec<(Value, T)>> {
-    let mut low = pairs;
-    if low.len() < 2 {
-        return Ok(low);
-    }
-    let (high, mut problem) = (sorted(context, low.split_off(low.len() / 2))?, None);
-    let merged = sorted(context, low)?.into_iter().merge_by(high, |(left, _), (right, _)| {
-        operators::order(context, left, right).map_err(|error| problem = Some(error)).is_ok_and(Ordering::is_le)
-    });
-    let merged = merged.collect();
-    problem.map_or(Ok(merged), |error| Err(error.into()))
+pub(super) fn sorted(context: &dyn Context, pairs: Vec<(Value, Value)>) -> Outcome<Vec<(Value, Value)>> {
+    jinja::sorted_by_keys(context, pairs, false)?.ok_or(Stop::Undecided)
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::operands::{Outcome, Stop, failure, given, is_sequence, sequence, string, string_or};
 use crate::source::Presence;
 use crate::template::regex::{Flags, Regex};
-use crate::template::{Arguments, Context};
+use crate::template::{Arguments, Context, lookups};
 use crate::value::{CauseKind, Unknown, Value};
 
 const WINDOWS_SEPARATORS: [char; 2] = ['\\', '/'];
@@ -117,18 +117,14 @@ pub(super) fn fileglob(context: &dyn Context, input: &Value, arguments: &Argumen
     let (root, mut found) = (context.sources().root(), vec![String::new()]);
     for part in string(input)?.split_inclusive('/') {
         let (name, slash) = part.split_at(part.trim_end_matches('/').len());
-        let Some(pattern) =
-            glob::Pattern::new(&name.replace("**", "*")).ok().filter(|_| name.contains(['*', '?', '[']))
-        else {
+        if !name.contains(['*', '?', '[']) {
             found.iter_mut().for_each(|path| path.push_str(part));
             continue;
-        };
+        }
         for folder in std::mem::take(&mut found) {
             presence(context, &root.join(&folder))?;
-            let names = context.sources().list(&root.join(&folder)).into_iter();
-            let matching =
-                names.filter(|entry| pattern.matches(entry) && (name.starts_with('.') || !entry.starts_with('.')));
-            found.extend(matching.map(|entry| format!("{folder}{entry}{slash}")));
+            let paths = lookups::matching(context.sources(), &root.join(&folder), name);
+            found.extend(paths.iter().filter_map(|path| path.file_name()).map(|entry| format!("{folder}{}{slash}", entry.display())));
         }
     }
     let file = |path: String| Ok((presence(context, &root.join(&path))? == Presence::File).then(|| path.into()));

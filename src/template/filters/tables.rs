@@ -2,13 +2,12 @@
 
 use std::fmt::Write;
 
-use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::operands::{Outcome, Stop, failure, flag, given, mapping, sequence, string, string_or};
+use crate::semantics::{DEFAULT_SECTION, Dialect, Ini};
 use crate::template::{Arguments, Context};
 use crate::value::{Entries, Value};
-
-const DEFAULTS: &str = "DEFAULT";
 
 pub(super) fn from_csv(_: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     let [dialect, names, delimiter, skip_spaces, strict] =
@@ -35,55 +34,23 @@ pub(super) fn from_csv(_: &dyn Context, input: &Value, arguments: &Arguments) ->
     })))
 }
 
-/// Each option's lines, by section.
-type Sections<'a> = IndexMap<&'a str, IndexMap<&'a str, Vec<&'a str>>>;
-
 pub(super) fn from_ini(_: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     if given(arguments.bind(["delimiters"])?[0]).is_some() {
         return Err(Stop::Unmodelled("`delimiters`".into()));
     }
-    let mut sections = read_ini(string(input)?).map_err(|line| failure(format!("line {line} is not valid INI")))?;
-    let defaults = sections.shift_remove(DEFAULTS).unwrap_or_default();
-    let defaults_last = (!defaults.is_empty()).then_some((&DEFAULTS, &defaults));
-    Ok(Value::map(sections.iter().chain(defaults_last).map(|(name, options)| {
-        let options = defaults.iter().chain(options).map(|(key, lines)| (*key, lines.join("\n").trim_end().into()));
-        (*name, Value::map(options))
-    })))
-}
-
-/// The error is the number of the line at fault.
-fn read_ini(text: &str) -> Result<Sections<'_>, usize> {
-    let mut sections = Sections::new();
-    let (mut section, mut option_indent) = (None, None);
-    for (line, number) in text.lines().zip(1_usize..).filter(|(line, _)| !line.trim_start().starts_with(['#', ';'])) {
-        let (content, indent) = (line.trim(), line.len() - line.trim_start().len());
-        let options = section.and_then(|name| sections.get_mut(name));
-        if content.is_empty() || option_indent.is_some_and(|above| indent > above) {
-            let continued = options.filter(|_| option_indent.is_some()).and_then(IndexMap::last_mut);
-            continued.into_iter().for_each(|(_, lines)| lines.push(content));
-        } else if let Some((name, _)) = content.strip_prefix('[').and_then(|rest| rest.rsplit_once(']')) {
-            if sections.contains_key(name) && name != DEFAULTS {
-                return Err(number);
-            }
-            sections.entry(name).or_default();
-            (section, option_indent) = (Some(name), None);
-        } else {
-            let (key, value) = content.split_once(['=', ':']).filter(|(key, _)| !key.is_empty()).ok_or(number)?;
-            if options.ok_or(number)?.insert(key.trim_end(), vec![value.trim()]).is_some() {
-                return Err(number);
-            }
-            option_indent = Some(indent);
-        }
-    }
-    Ok(sections)
+    let ini = Ini::parse(string(input)?, Dialect { case_sensitive: true, ..Dialect::default() })
+        .map_err(|(line, problem)| failure(format!("line {line} of its text: {problem}")))?;
+    let section = |name| Value::map(ini.keys(name).into_iter().flatten().map(|key| (key.as_str(), ini.get(name, key).into())));
+    let defaults_last = ini.sections().sorted_by_key(|name| *name == DEFAULT_SECTION).map(|name| (name, section(name)));
+    Ok(Value::map(defaults_last.filter(|(name, options)| *name != DEFAULT_SECTION || options.truth().is_true())))
 }
 
 pub(super) fn to_ini(_: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     let [tight] = arguments.bind(["no_extra_spaces"])?;
     let delimiter = if flag(tight, false)? { "=" } else { " = " };
     let mut sections: Entries = (**mapping(input)?).clone();
-    if let Some(defaults) = sections.shift_remove(DEFAULTS).filter(|defaults| defaults.truth().is_true()) {
-        sections.shift_insert(0, DEFAULTS.into(), defaults);
+    if let Some(defaults) = sections.shift_remove(DEFAULT_SECTION).filter(|defaults| defaults.truth().is_true()) {
+        sections.shift_insert(0, DEFAULT_SECTION.into(), defaults);
     }
     let mut out = String::new();
     for (name, options) in &sections {

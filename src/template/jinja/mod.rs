@@ -10,4 +10,5 @@ pub use filters::filter;
 pub(super) use filters::sorted_by_keys;
 pub use formatting::percent;
 pub use methods::{method, mutate};
+pub(super) use predicates::loose_key;
 pub use predicates::test;

@@ -83,7 +83,7 @@ pub fn template(context: &dyn Context, terms: &Value, arguments: &Arguments) -> 
 }
 
 /// The entries of a folder that a shell pattern matches, sorted. The file system's own order is not reproducible.
-pub(super) fn matching(sources: &Sources, folder: &Path, pattern: &str) -> Vec<PathBuf> {
+pub fn matching(sources: &Sources, folder: &Path, pattern: &str) -> Vec<PathBuf> {
     let single_stars: String = pattern.chars().dedup_by(|one, next| (*one, *next) == ('*', '*')).collect();
     let compiled = Pattern::new(&single_stars);
     let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };

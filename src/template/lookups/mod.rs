@@ -11,6 +11,7 @@ mod sequence;
 mod tables;
 mod variables;
 
+pub(super) use files::matching;
 pub use first_found::IN_LOOP;
 pub use search::{Found, find_file};
 

@@ -8,6 +8,7 @@ pub(super) mod text;
 pub use mutation::mutate;
 
 use super::operands::unmodelled;
+use crate::template::filters::dates;
 use crate::template::{Function, Input};
 use crate::value::{Data, Kind, Value};
 
@@ -18,6 +19,7 @@ const UNMODELLED: Function =
 pub fn method(receiver: &Value, name: &str) -> Option<Function> {
     match (&receiver.data, receiver.kind()) {
         (Data::Omit, _) | (_, Kind::Str) => strings::method(name),
+        (Data::Object(_), _) if let Some(method) = dates::method(receiver, name) => Some(method),
         (Data::Object(_), _) | (_, Kind::Map) => containers::map_method(name),
         (_, Kind::List) => containers::list_method(receiver, name),
         (_, Kind::Bool | Kind::Number) => number_method(receiver, name),

@@ -8,6 +8,8 @@ mod text;
 mod types;
 mod versions;
 
+pub use versions::loose_key;
+
 use crate::template::Function;
 
 /// `defined` and `undefined` are the evaluator's.

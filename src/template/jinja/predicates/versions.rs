@@ -97,6 +97,14 @@ fn loose_parts(text: &str) -> Vec<Part> {
     parts.collect()
 }
 
+/// A value that sorts as the version does.
+pub fn loose_key(text: &str) -> Value {
+    Value::list(loose_parts(text).into_iter().map(|part| match part {
+        Part::Number(length, digits) => Value::tuple([length.into(), digits.into()]),
+        Part::Text(text) => text.into(),
+    }))
+}
+
 fn loose_order(context: &dyn Context, left: &Value, right: &Value) -> Result<Ordering> {
     let (ours, theirs) = (loose_parts(&left.text()), loose_parts(&right.text()));
     match ours.iter().zip(&theirs).find(|(one, other)| one != other) {
