@@ -67,6 +67,7 @@ pub struct Run<'a> {
 
 pub fn simulate(run: Run) -> Trace {
     let mut reader = Reader::new(run.engine, run.stubs);
+    reader.plugins = Some(run.loader.python());
     reader.memoises = !run.options.without_memo;
     let playbooks = run.playbooks;
     let mut runner = runner::Runner::new(run, &reader);

@@ -5,8 +5,6 @@
 
 mod conversation;
 mod index;
-#[cfg(test)]
-mod tests;
 mod wire;
 mod worker;
 

@@ -7,6 +7,7 @@ use super::magic::NAMES;
 use super::store::grown;
 use super::{Guard, Scope, Store, Table, Time, View};
 use crate::inventory::HostId;
+use crate::python;
 use crate::scenario::Stubs;
 use crate::source::Span;
 use crate::template::Engine;
@@ -18,6 +19,7 @@ type Tables = FxHashMap<u64, Rc<Table<Result<Value>>>>;
 pub struct Reader<'a> {
     pub engine: &'a Engine,
     pub stubs: &'a Stubs,
+    pub plugins: Option<&'a python::Plugins>,
     /// Off only to show that the memo changes no result.
     pub memoises: bool,
     pub(super) injects_facts: bool,
@@ -36,6 +38,7 @@ impl<'a> Reader<'a> {
         Self {
             engine,
             stubs,
+            plugins: None,
             memoises: true,
             injects_facts: engine.semantics().config.inject_facts_as_vars.unwrap_or(true),
             tables: Default::default(),

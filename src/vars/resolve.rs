@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::View;
 use super::magic::NAMES;
 use crate::scenario::matches;
-use crate::template::Resolver;
+use crate::template::{Arguments, Context, PluginKind, Resolver};
 use crate::value::{Name, Result, Undefined, Unknown, Value, fingerprint_of};
 
 impl View<'_> {
@@ -117,6 +117,20 @@ impl Resolver for View<'_> {
 
     fn assumed(&self, unknown: &Unknown) -> Option<bool> {
         self.guard().assumes(unknown)
+    }
+
+    fn has_plugin(&self, kind: PluginKind, name: &ArcStr) -> bool {
+        self.reader.plugins.is_some_and(|plugins| plugins.has(kind, name))
+    }
+
+    fn call_plugin(
+        &self,
+        kind: PluginKind,
+        name: &ArcStr,
+        context: &dyn Context,
+        arguments: &Arguments,
+    ) -> Option<Result<Value>> {
+        self.reader.plugins?.call(kind, name, context, arguments)
     }
 
     fn stubbed_lookup(&self, lookup: &str, term: &Value) -> Option<Value> {

@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::operands::{
-    Outcome, closed, elements, failure, flag, given, is_sequence, key, required, required_entry, sequence,
-    string, string_or, taken, unwrapped,
+    Outcome, closed, elements, failure, flag, given, is_sequence, key, required, required_entry, sequence, string,
+    string_or, taken, unwrapped,
 };
 use crate::template::regex::{Flags, Regex};
 use crate::template::{Arguments, Context, jinja, operators};

@@ -3,8 +3,7 @@
 use itertools::Itertools;
 
 use super::operands::{
-    Outcome, elements, failure, flag, yielded, given, integer, is_sequence, known, number, offered, required,
-    variadic,
+    Outcome, elements, failure, flag, given, integer, is_sequence, known, number, offered, required, variadic, yielded,
 };
 use crate::semantics::Limit;
 use crate::semantics::filters::{FLATTEN_SKIP_NULLS, FLATTEN_STOPS_AT_NULL};
@@ -107,7 +106,8 @@ pub(super) fn product(context: &dyn Context, input: &Value, arguments: &Argument
     let (operands, [repeat]) = variadic(input, arguments, ["repeat"])?;
     let columns = columns(&operands)?;
     let repeated = std::iter::repeat_n(&columns, repeat.map_or(Ok(1), |repeat| count(context, repeat))?).flatten();
-    tuples(context, repeated.map(|column| column.iter().cloned()).multi_cartesian_product()).map(|rows| yielded(context, rows))
+    tuples(context, repeated.map(|column| column.iter().cloned()).multi_cartesian_product())
+        .map(|rows| yielded(context, rows))
 }
 
 pub(super) fn permutations(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {

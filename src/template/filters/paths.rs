@@ -124,7 +124,12 @@ pub(super) fn fileglob(context: &dyn Context, input: &Value, arguments: &Argumen
         for folder in std::mem::take(&mut found) {
             presence(context, &root.join(&folder))?;
             let paths = lookups::matching(context.sources(), &root.join(&folder), name);
-            found.extend(paths.iter().filter_map(|path| path.file_name()).map(|entry| format!("{folder}{}{slash}", entry.display())));
+            found.extend(
+                paths
+                    .iter()
+                    .filter_map(|path| path.file_name())
+                    .map(|entry| format!("{folder}{}{slash}", entry.display())),
+            );
         }
     }
     let file = |path: String| Ok((presence(context, &root.join(&path))? == Presence::File).then(|| path.into()));

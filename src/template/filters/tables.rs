@@ -40,7 +40,8 @@ pub(super) fn from_ini(_: &dyn Context, input: &Value, arguments: &Arguments) ->
     }
     let ini = Ini::parse(string(input)?, Dialect { case_sensitive: true, ..Dialect::default() })
         .map_err(|(line, problem)| failure(format!("line {line} of its text: {problem}")))?;
-    let section = |name| Value::map(ini.keys(name).into_iter().flatten().map(|key| (key.as_str(), ini.get(name, key).into())));
+    let section =
+        |name| Value::map(ini.keys(name).into_iter().flatten().map(|key| (key.as_str(), ini.get(name, key).into())));
     let defaults_last = ini.sections().sorted_by_key(|name| *name == DEFAULT_SECTION).map(|name| (name, section(name)));
     Ok(Value::map(defaults_last.filter(|(name, options)| *name != DEFAULT_SECTION || options.truth().is_true())))
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use self::emitter::{Emitter, Event, Layout};
-use super::operands::{Outcome, Stop, failure, flag, yielded, given, integer, number, offered, sorted, wrong_type};
+use super::operands::{Outcome, Stop, failure, flag, given, integer, number, offered, sorted, wrong_type, yielded};
 use crate::semantics::Limit;
 use crate::semantics::filters::{NICE_YAML_FLOW_STYLE, NULL_HAS_NO_DOCUMENTS, PYTHON_YAML_EMITTER};
 use crate::semantics::templating::NATIVE_RESULTS;
@@ -23,7 +23,9 @@ pub(super) fn from_yaml(context: &dyn Context, input: &Value, arguments: &Argume
 pub(super) fn from_yaml_all(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     arguments.bind([])?;
     match input.as_str() {
-        Some(text) => yaml::parse_all(text, context.semantics()).map(|documents| yielded(context, documents)).map_err(failure),
+        Some(text) => {
+            yaml::parse_all(text, context.semantics()).map(|documents| yielded(context, documents)).map_err(failure)
+        }
         None if input.is_null() && context.has(NULL_HAS_NO_DOCUMENTS) => Ok(Vec::new().into()),
         None => Ok(input.clone()),
     }
