@@ -24,7 +24,7 @@ pub fn load(given: &[String], engine: &Engine) -> (Inventory, Vec<Diagnostic>) {
     let mut loader = Loader {
         sources: engine.sources(),
         builder: Builder::new(engine),
-        open_directories: FxHashSet::default(),
+        directories_read: FxHashSet::default(),
         any_parsed: false,
     };
     for source in given.iter().filter(|source| !source.is_empty()) {
@@ -42,8 +42,8 @@ pub fn load(given: &[String], engine: &Engine) -> (Inventory, Vec<Diagnostic>) {
 struct Loader<'a> {
     sources: &'a Sources,
     builder: Builder<'a>,
-    /// Against links that lead back up.
-    open_directories: FxHashSet<Option<PathBuf>>,
+    /// Within the current source, against links that lead back up.
+    directories_read: FxHashSet<Option<PathBuf>>,
     any_parsed: bool,
 }
 
@@ -58,6 +58,7 @@ impl Loader<'_> {
         let folders = &mut self.builder.inventory.folders;
         *folders =
             folders.iter().cloned().chain(folder.filter(|_| presence != Presence::Outside).map(Into::into)).collect();
+        self.directories_read.clear();
         self.path(path);
     }
 
@@ -89,13 +90,11 @@ impl Loader<'_> {
     }
 
     fn directory(&mut self, path: &Path) {
-        let real = self.sources.real_path(path);
-        if self.open_directories.insert(real.clone()) {
+        if self.directories_read.insert(self.sources.real_path(path)) {
             let semantics = self.builder.semantics;
             for name in self.sources.list(path).iter().filter(|name| !is_ignored(name, semantics)) {
                 self.path(&path.join(name));
             }
-            self.open_directories.remove(&real);
         }
     }
 

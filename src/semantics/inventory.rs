@@ -11,4 +11,4 @@ pub const GROUP_PRIORITY: Behaviour = Behaviour::since(2, 4);
 /// The port in `host:port` becomes `ansible_port`. Before, it was `ansible_ssh_port`.
 pub const ANSIBLE_PORT: Behaviour = Behaviour::since(2, 0);
 /// `inventory_hostname_short` of an IP address is the whole address, and not its first number.
-pub const ADDRESSES_STAY_WHOLE: Behaviour = Behaviour::since(2, 18);
+pub const ADDRESSES_STAY_WHOLE: Behaviour = Behaviour::since(2, 13);
