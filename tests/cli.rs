@@ -65,6 +65,15 @@ fn facts_come_from_profiles_and_gathered_files() {
 }
 
 #[test]
+fn a_scenario_names_facts_and_overrides_them() {
+    let site = saying("{{ ansible_os_family }} {{ ansible_pkg_mgr }}").replace("gather_facts: no", "gather_facts: yes");
+    let scenario = ("scenario.yml", "facts:\n  web2: {pkg_mgr: yum}\n  all: rhel-9.4\n  web1: saved.json\n");
+    let scratch =
+        Scratch::new(&[HOSTS, ("site.yml", &site), scenario, ("saved.json", r#"{"ansible_os_family": "Suse"}"#)]);
+    assert_eq!(scratch.messages("run site.yml -i hosts --scenario scenario.yml"), ["web1=Suse dnf", "web2=RedHat yum"]);
+}
+
+#[test]
 fn what_playsim_cannot_work_with_ends_with_status_2() {
     let scratch = Scratch::new(&[
         HOSTS,

@@ -63,7 +63,11 @@ impl Inputs {
             extra_vars: given.extra_vars()?,
             options: given.options()?,
             python: given.python(),
-            stubs: Stubs { supplied_facts: given.facts()?, ..given.scenario.stubs },
+            stubs: Stubs {
+                named_facts: given.named_facts()?,
+                supplied_facts: given.supplied_facts()?,
+                ..given.scenario.stubs
+            },
             config: given.config,
             sources: sources.clone(),
             limits,
@@ -163,15 +167,20 @@ impl Given<'_> {
         settings.chain(scenario).chain(flags).collect()
     }
 
-    fn facts(&self) -> Result<Vec<(String, Facts)>> {
-        let load = |flag: &String| {
-            let (pattern, name) = flag.split_once('=').unwrap_or(("all", flag));
-            let is_profile = facts::profile_names().contains(&name);
-            let path = (!is_profile).then(|| self.paths.find("facts", name, NamedBy::User).ok()).flatten();
-            let loaded = facts::load(path.as_ref().and_then(|path| path.to_str()).unwrap_or(name), self.paths.sources);
-            Ok((pattern.into(), loaded.map_err(|cause| Failure::new(cause, "see `--facts` in `playsim run --help`"))?))
-        };
-        self.paths.invocation.flags.simulation.facts.iter().map(load).collect()
+    fn supplied_facts(&self) -> Result<Vec<(String, Facts)>> {
+        let flags = self.paths.invocation.flags.simulation.facts.iter();
+        let named = flags.map(|flag| flag.split_once('=').unwrap_or(("all", flag)));
+        named.map(|(pattern, name)| Ok((pattern.into(), self.facts(name, NamedBy::User)?))).collect()
+    }
+
+    fn named_facts(&self) -> Result<Vec<(String, Facts)>> {
+        let by = NamedBy::Project(self.paths.invocation.scenario_folder());
+        self.scenario.named_facts.iter().map(|(pattern, name)| Ok((pattern.clone(), self.facts(name, by)?))).collect()
+    }
+
+    fn facts(&self, name: &str, by: NamedBy) -> Result<Facts> {
+        facts::load(name, self.paths.sources, || self.paths.open(name, by))
+            .map_err(|cause| Failure::new(cause, "see `--facts` in `playsim run --help`"))
     }
 
     fn python(&self) -> Option<PathBuf> {

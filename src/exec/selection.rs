@@ -20,7 +20,11 @@ impl Runner<'_> {
     /// The hosts of a pattern within the limit, and the terms of the pattern that name nothing.
     pub fn select_hosts(&mut self, pattern: &Value, span: Span) -> Walk<(Vec<Member>, Vec<String>)> {
         let terms = pattern.as_list().map_or(std::slice::from_ref(pattern), |terms| terms);
-        let text = terms.iter().map(Value::text).join(",");
+        let terms = terms.iter().flat_map(|term| split_pattern(&term.text())).collect_vec();
+        if self.trace.inventory.name_localhost(&terms, span) {
+            self.world = None;
+        }
+        let text = terms.join(",");
         let select = |inventory: &Inventory, pattern: &str| {
             inventory
                 .select(pattern, self.semantics())

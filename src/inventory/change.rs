@@ -80,6 +80,15 @@ impl Inventory {
         self.adopt(group);
     }
 
+    /// The implicit localhost keeps the name by which a pattern first asks for it. Says whether this is that time.
+    pub fn name_localhost(&mut self, terms: &[String], origin: Span) -> bool {
+        let unnamed = self.localhost.filter(|id| self.host(*id).implicit && self.host(*id).origin.is_nowhere());
+        let Some((id, name)) = unnamed.zip(terms.iter().find(|term| is_localhost(term))) else { return false };
+        let host = self.host_mut(id);
+        (host.name, host.origin) = (name.into(), origin);
+        true
+    }
+
     pub(super) fn blank() -> Self {
         let mut inventory = Self {
             hosts: Arc::default(),

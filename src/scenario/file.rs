@@ -52,6 +52,8 @@ pub struct Scenario {
     pub limit: Vec<String>,
     pub check: bool,
     pub vault_password_file: Option<PathBuf>,
+    /// The entries of `facts` that name a profile, or a path from the scenario's folder, each after its pattern.
+    pub named_facts: Vec<(String, String)>,
     pub stubs: Stubs,
 }
 
@@ -65,6 +67,8 @@ impl Scenario {
             return Err(fault(version.span, format!("this playsim reads scenarios of version {FORMAT_VERSION} only")));
         }
         let fields = Fields::new(document, "a scenario", KEYS)?;
+        let named =
+            |(pattern, facts): &(Node, Node)| facts.as_str().map(|name| Ok((text(pattern, "facts")?, name.into())));
         Ok(Self {
             root: fields.get("root")?,
             ansible: fields.node("ansible").map(|node| ansible_version(file, node)).transpose()?,
@@ -76,6 +80,7 @@ impl Scenario {
             limit: fields.texts("limit")?,
             check: fields.get("check")?.unwrap_or_default(),
             vault_password_file: fields.get("vault_password_file")?,
+            named_facts: fields.entries("facts")?.iter().filter_map(named).collect::<Result<_>>()?,
             stubs: Stubs::read(fields)?,
         })
     }

@@ -12,6 +12,8 @@ use crate::yaml::Node;
 pub struct Stubs {
     /// What is not given is absent instead of unknown.
     pub complete: bool,
+    /// A pattern, and the profile or file that a scenario names for it. `facts` wins over these.
+    pub named_facts: Vec<(String, Facts)>,
     /// A pattern of host or group names, and a map whose text may hold templates. Later entries win, key by key.
     pub facts: Vec<(String, Value)>,
     /// The same for `--facts`, which wins over `facts`.
@@ -53,11 +55,14 @@ impl Stubs {
     ///
     /// The host's name is asked for only where it matters, so that hosts can otherwise share the result.
     pub fn facts_for(&self, host: impl Fn() -> ArcStr) -> impl Iterator<Item = (&String, &Value)> {
-        let supplied = self.supplied_facts.iter().filter_map(move |(pattern, facts)| match facts {
-            Facts::Shared(facts) => Some((pattern, facts)),
-            Facts::ByHost(_) => Some((pattern, facts.for_host(&host())?)),
+        let by_name =
+            self.named_facts.iter().chain(&self.supplied_facts).any(|(_, facts)| matches!(facts, Facts::ByHost(_)));
+        let name = if by_name { host() } else { ArcStr::new() };
+        let [named, supplied] = [&self.named_facts, &self.supplied_facts].map(|given| {
+            let name = name.clone();
+            given.iter().filter_map(move |(pattern, facts)| Some((pattern, facts.for_host(&name)?)))
         });
-        self.facts.iter().map(|(pattern, facts)| (pattern, facts)).chain(supplied)
+        named.chain(self.facts.iter().map(|(pattern, facts)| (pattern, facts))).chain(supplied)
     }
 
     pub(super) fn read(scenario: Fields) -> Result<Self> {
@@ -68,7 +73,13 @@ impl Stubs {
         };
         Ok(Self {
             complete: scenario.get("complete")?.unwrap_or_default(),
-            facts: scenario.entries("facts")?.iter().map(facts).collect::<Result<_>>()?,
+            facts: scenario
+                .entries("facts")?
+                .iter()
+                .filter(|(_, facts)| facts.as_str().is_none())
+                .map(facts)
+                .collect::<Result<_>>()?,
+            named_facts: Vec::new(),
             supplied_facts: Vec::new(),
             results: scenario.nodes("results").iter().map(Stub::read).collect::<Result<_>>()?,
             environment: scenario.entries("environment")?.iter().map(variable).collect::<Result<_>>()?,

@@ -108,7 +108,7 @@ mod tests {
             ),
             ("empty", ""),
         ]);
-        let load = |spec| super::super::load(spec, &project.sources);
+        let load = |spec| super::super::load(spec, &project.sources, || project.path(spec));
         for (spec, host, expected) in [
             ("one.txt", "other", Some(1)),
             ("two.txt", "db", Some(3)),

@@ -3,6 +3,8 @@
 mod gathered;
 mod profiles;
 
+use std::path::PathBuf;
+
 use rustc_hash::FxHashMap;
 
 pub use profiles::profile_names;
@@ -28,12 +30,12 @@ impl Facts {
     }
 }
 
-/// `spec` is a profile's name, or a path from the root that the caller has allowed.
-pub fn load(spec: &str, sources: &Sources) -> Result<Facts, String> {
+/// `spec` is a profile's name, or else a path, which `locate` finds.
+pub fn load(spec: &str, sources: &Sources, locate: impl FnOnce() -> PathBuf) -> Result<Facts, String> {
     if let Some(profile) = profiles::find(spec) {
         return Ok(Facts::Shared(profile));
     }
-    let path = sources.root().join(spec);
+    let path = locate();
     match sources.probe(&path) {
         Presence::Directory => gathered::folder(&path, sources),
         Presence::File | Presence::Outside => gathered::file(&path, sources),
