@@ -1,6 +1,11 @@
 //! Jinja as Ansible evaluates it. Variables are read through [`Resolver`], which `vars` implements.
 
+mod compile;
+mod condition;
 mod engine;
+mod file;
+mod plugins;
+mod walk;
 mod explanation;
 pub mod filters;
 mod function;

@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::objects::deferred;
 use super::{Engine, Resolver};
 use crate::definition::{Definition, Definitions};
 use crate::semantics::Limit;
 use crate::semantics::templating::{LAZY_CONTAINERS, NESTED_UNDEFINED};
 use crate::source::Span;
-use crate::value::{Data, Error, List, Map, Name, Result, Undefined, UndefinedKind, Unknown, Value};
+use crate::value::{Data, Error, Name, Result, Undefined, Unknown, Value};
 
 pub struct Plain<'a> {
     engine: &'a Engine,
@@ -60,7 +61,7 @@ impl<'a> Plain<'a> {
     fn element(&self, value: &Value) -> Result<Value> {
         match self.render(value) {
             Err(error) if !error.is_limit() && self.engine.semantics().has(LAZY_CONTAINERS) => {
-                Ok(Undefined::new(UndefinedKind::Broken(error), "").into())
+                Ok(deferred(error))
             }
             rendered => rendered,
         }
@@ -102,16 +103,11 @@ impl Resolver for Plain<'_> {
     }
 
     fn render(&self, value: &Value) -> Result<Value> {
-        let rendered: Value = match &value.data {
-            _ if !value.needs_rendering() => return Ok(value.clone()),
-            Data::List(list) => List::new(list.kind, list.iter().map(|item| self.element(item)).try_collect()?).into(),
-            Data::Map(map) => {
-                let entries = map.iter().map(|(key, item)| Ok((key.clone(), self.element(item)?)));
-                Map::with_rest(entries.collect::<Result<_>>()?, map.rest().cloned()).into()
-            }
-            _ => self.engine.render(value, self)?,
-        };
-        Ok(rendered.marked(value.marks.spreading()))
+        match value.data {
+            _ if !value.needs_rendering() => Ok(value.clone()),
+            Data::Str(_) => self.engine.render(value, self),
+            _ => value.with_elements(|element| self.element(element)),
+        }
     }
 
     fn with_variables(

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Marks, Unknown, Value};
+use super::{Data, Marks, Result, Unknown, Value};
 
 /// The Python type behind a list. It decides how the list prints, and little else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,19 +23,39 @@ pub enum ListKind {
     Generator,
 }
 
+/// How large a value would be if nothing in it were shared.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Extent {
+    /// The levels of containers.
+    pub depth: u32,
+    /// The values within, and the bytes of their text.
+    pub size: u32,
+}
+
+impl Extent {
+    fn around<'a>(values: impl IntoIterator<Item = &'a Value>) -> Self {
+        values.into_iter().map(Value::extent).fold(Self { depth: 1, size: 1 }, |whole, part| Self {
+            depth: whole.depth.max(part.depth + 1),
+            size: whole.size.saturating_add(part.size).saturating_add(1),
+        })
+    }
+}
+
 #[derive(Debug)]
 pub struct List {
     pub kind: ListKind,
     items: Vec<Value>,
     marks: Marks,
+    extent: Extent,
     pub(super) fingerprint: OnceLock<u64>,
     positions: OnceLock<Box<FxHashMap<Value, usize>>>,
 }
 
 impl List {
     pub fn new(kind: ListKind, items: Vec<Value>) -> Self {
-        let marks = items.iter().map(Value::deep_marks).collect();
-        Self { kind, items, marks, fingerprint: OnceLock::new(), positions: OnceLock::new() }
+        let mut marks: Marks = items.iter().map(Value::deep_marks).collect();
+        marks.set(Marks::SEQUENCE, marks.contains(Marks::SEQUENCE) || kind != ListKind::List);
+        Self { kind, extent: Extent::around(&items), items, marks, fingerprint: OnceLock::new(), positions: OnceLock::new() }
     }
 
     pub fn marks(&self) -> Marks {
@@ -68,6 +88,7 @@ pub struct Map {
     entries: Entries,
     rest: Option<Arc<Unknown>>,
     marks: Marks,
+    extent: Extent,
     pub(super) fingerprint: OnceLock<u64>,
 }
 
@@ -80,7 +101,7 @@ impl Map {
     pub fn with_rest(entries: Entries, rest: Option<Arc<Unknown>>) -> Self {
         let held = entries.iter().map(|(key, value)| key.deep_marks() | value.deep_marks());
         let marks = held.chain(rest.as_ref().map(|rest| rest.marks())).collect();
-        Self { entries, rest, marks, fingerprint: OnceLock::new() }
+        Self { extent: Extent::around(entries.iter().flat_map(|(key, value)| [key, value])), entries, rest, marks, fingerprint: OnceLock::new() }
     }
 
     pub fn rest(&self) -> Option<&Arc<Unknown>> {
@@ -101,6 +122,29 @@ impl Deref for Map {
 }
 
 impl Value {
+    /// Takes constant time.
+    pub fn extent(&self) -> Extent {
+        match &self.data {
+            Data::List(list) => list.extent,
+            Data::Map(map) => map.extent,
+            Data::Str(text) => Extent { depth: 0, size: text.len().try_into().unwrap_or(u32::MAX) },
+            _ => Extent::default(),
+        }
+    }
+
+    /// A list or map like this one, with each element or value changed. Anything else stays as it is.
+    pub fn with_elements(&self, mut change: impl FnMut(&Value) -> Result<Value>) -> Result<Value> {
+        let changed: Value = match &self.data {
+            Data::List(list) => List::new(list.kind, list.iter().map(change).collect::<Result<_>>()?).into(),
+            Data::Map(map) => {
+                let entries = map.iter().map(|(key, value)| Ok((key.clone(), change(value)?)));
+                Map::with_rest(entries.collect::<Result<_>>()?, map.rest.clone()).into()
+            }
+            _ => return Ok(self.clone()),
+        };
+        Ok(changed.marked(self.marks.spreading()))
+    }
+
     /// `other` laid over this value, as `hash_behaviour = merge` does: maps merge at every depth.
     #[must_use]
     pub fn merged(&self, other: &Value) -> Value {

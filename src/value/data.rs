@@ -26,6 +26,12 @@ bitflags::bitflags! {
         const MARKUP = 1 << 8;
         /// Written with `!vault`, and not merely made from a secret. Put on values, and does not spread.
         const VAULTED = 1 << 9;
+        /// Text from a filter such as `to_json`, which is not read as a literal. Put on values, and does not spread.
+        const VERBATIM = 1 << 12;
+        /// A number or null that a template of one bare variable gave. Put on values, and does not spread.
+        const PASSED_ON = 1 << 13;
+        /// A tuple, range, view or generator.
+        const SEQUENCE = 1 << 14;
         /// A scalar as YAML gave it, which in Python has a class of Ansible's. Does not spread.
         const PARSED = 1 << 12;
         /// A list or map written in the expression that is being evaluated. Does not spread.

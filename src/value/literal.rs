@@ -8,18 +8,27 @@ const DEEPEST: usize = 200;
 impl Value {
     /// The value that Python reads in a literal such as `[1, 'a']`; `None` if the text is not one.
     pub fn from_literal(text: &str) -> Option<Value> {
-        let mut parser = Parser { rest: text, depth: 0 };
-        let (mut items, has_comma) = parser.items(None)?;
-        if has_comma { Some(Value::tuple(items)) } else { items.pop() }
+        Parser { rest: text, depth: 0, json_names: false }.whole()
+    }
+
+    /// As [`Value::from_literal`], with JSON's `true`, `false` and `null` too.
+    pub fn from_literal_or_json(text: &str) -> Option<Value> {
+        Parser { rest: text, depth: 0, json_names: true }.whole()
     }
 }
 
 struct Parser<'a> {
     rest: &'a str,
     depth: usize,
+    json_names: bool,
 }
 
 impl Parser<'_> {
+    fn whole(mut self) -> Option<Value> {
+        let (mut items, has_comma) = self.items(None)?;
+        if has_comma { Some(Value::tuple(items)) } else { items.pop() }
+    }
+
     /// Values with commas between them, up to a bracket or the end, and whether there was a comma.
     fn items(&mut self, close: Option<char>) -> Option<(Vec<Value>, bool)> {
         let (mut items, mut has_comma) = (Vec::new(), false);
@@ -74,7 +83,9 @@ impl Parser<'_> {
         }
         let sign = ['-', '+'].into_iter().find(|sign| self.take(*sign));
         self.skip_space();
+        let json_names = self.json_names;
         match (sign, self.word()) {
+            (None, word @ ("true" | "false" | "null")) if json_names => Some(word.parse::<bool>().ok().into()),
             (None, "True") => Some(true.into()),
             (None, "False") => Some(false.into()),
             (None, "None") => Some(Value::NULL),

@@ -14,7 +14,7 @@ mod name;
 mod text;
 mod unknown;
 
-pub use containers::{Entries, List, ListKind, Map};
+pub use containers::{Entries, Extent, List, ListKind, Map};
 pub use data::{Data, Marks, Object, Value};
 pub use error::{Error, ErrorKind, Result, Undefined, UndefinedKind};
 pub use fingerprint::{fingerprint_of, mix};

@@ -1,0 +1,95 @@
+//! Template files.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::compile::Overrides;
+use super::compile::tree::Template;
+use super::walk::{Typing, Walker};
+use super::{Arguments, Engine, Resolver};
+use crate::semantics::templating::{MANAGED_IS_VARIABLE, MANAGED_NAMES_FILE};
+use crate::source::{ReadError, SourceFile};
+use crate::value::{CauseKind, Error, Kind, Marks, Name, Result, Unknown, Value};
+
+pub(super) enum Loaded {
+    Template(Rc<Template>, Arc<SourceFile>),
+    /// What stands for a file that cannot be read.
+    Value(Value),
+}
+
+pub(super) fn load(engine: &Engine, path: &Path, overrides: &Overrides) -> Result<Loaded> {
+    let name = || engine.sources().relative(path);
+    match engine.sources().read(path) {
+        Ok(file) => Ok(Loaded::Template(engine.compiled_file(&file, overrides)?, file)),
+        Err(ReadError::Outside) => Ok(Loaded::Value(Unknown::new(CauseKind::File, name()).into())),
+        Err(ReadError::Locked) => Ok(Loaded::Value(Unknown::new(CauseKind::Vault, name()).into())),
+        Err(error @ ReadError::TooLarge(_)) => Err(Error::limit(format!("{} cannot be read: {error}", name()))),
+        Err(error) => Err(Error::failure(format!("the template {} cannot be read: {error}", name()))),
+    }
+}
+
+pub(super) fn marks_of(file: &SourceFile) -> Marks {
+    if file.secret { Marks::SECRET } else { Marks::empty() }
+}
+
+impl Engine {
+    /// The text of a template file.
+    ///
+    /// `options` are those of the `template` module. With `convert_data`, as the lookup has it, the result is typed
+    /// like that of a string in YAML.
+    pub fn render_file(&self, path: &Path, options: &Arguments, resolver: &dyn Resolver) -> Result<Value> {
+        let overrides = Overrides::from_options(options);
+        let (template, file) = match load(self, path, &overrides)? {
+            Loaded::Template(template, file) => (template, file),
+            Loaded::Value(unknown) => return Ok(unknown),
+        };
+        if !template.overrides.finds_jinja_in(&file.text) && template.overrides == overrides {
+            return Ok(Value::from(&file.text).marked(marks_of(&file)));
+        }
+        let converts = options.get("convert_data").and_then(Value::as_flag).unwrap_or(false);
+        let typing = match Typing::of(self.semantics()) {
+            Typing::Literal | Typing::Exact if converts => Typing::of(self.semantics()),
+            _ => Typing::Text,
+        };
+        let supplied = self.supplied(path, options, resolver)?;
+        let render = || Walker::new(self, resolver, &template, typing).in_file(file.id, folders(path, resolver), &supplied).render();
+        let result = match render() {
+            // A variable's own template may read one of these. That is rare, and would defeat the memo if always allowed.
+            Err(error) if error.undefined().is_some_and(|it| supplied.iter().any(|(name, _)| name.as_str() == it.subject)) => {
+                resolver.with_variables(&supplied, &mut { render })
+            }
+            result => result,
+        };
+        super::operators::with_marks(marks_of(&file), result)
+    }
+
+    /// The variables that only a template file has.
+    fn supplied(&self, path: &Path, options: &Arguments, resolver: &dyn Resolver) -> Result<Vec<(Name, Value)>> {
+        let varying = |name| (name, Value::from(Unknown::new(CauseKind::Runtime, name)));
+        let mut supplied = vec![
+            ("template_path", options.get("src").cloned().unwrap_or_else(|| path.into())),
+            ("template_fullpath", path.into()),
+            ("template_destpath", options.get("dest").cloned().into()),
+        ];
+        supplied.extend(["template_host", "template_uid", "template_mtime", "template_run_date"].map(varying));
+        let semantics = self.semantics();
+        let is_variable = semantics.has(MANAGED_IS_VARIABLE)
+            && resolver.variable(None, Name::new("ansible_managed"), &[]).map_or(true, |(it, _)| it.as_undefined().is_none());
+        if !is_variable {
+            let default = if semantics.has(MANAGED_NAMES_FILE) { "{host}" } else { "Ansible managed" };
+            let managed = semantics.config.ansible_managed.as_deref().unwrap_or(default);
+            let managed = managed.replace("{file}", &supplied[0].1.text());
+            let varies = Unknown::new(CauseKind::Runtime, "ansible_managed").of_kind(Kind::Str);
+            supplied.push(("ansible_managed", if managed.contains(['{', '%']) { varies.into() } else { managed.into() }));
+        }
+        Ok(supplied.into_iter().map(|(name, value)| (Name::new(name), value)).collect())
+    }
+}
+
+/// Where a template's includes are sought.
+fn folders(path: &Path, resolver: &dyn Resolver) -> Vec<PathBuf> {
+    let search_path = resolver.search_path();
+    let bases = search_path.iter().map(PathBuf::as_path).chain(path.parent());
+    bases.flat_map(|base| [base.join("templates"), base.into()]).collect()
+}

@@ -1,0 +1,169 @@
+//! Python's lists and maps can be changed in place, and ours cannot.
+//!
+//! In a template that may do so, a container becomes a cell when it is bound or read: a reference to a slot, which
+//! every alias shares. The containers in it become cells when it is first looked into.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::Walker;
+use super::state::Slot;
+use crate::semantics::templating::DEFERRED_FAILURES;
+use crate::semantics::{Limit, Limits};
+use crate::template::objects::Runtime;
+use crate::template::operators::{defined, with_marks};
+use crate::template::uncertain::{derive, hiding_items};
+use crate::template::{Arguments, Context, jinja};
+use crate::value::{Data, Error, Kind, Marks, Result, Unknown, Value};
+
+/// How deep in a result an element of the input is recognised, as in the pairs of `items()`.
+const ALIAS_DEPTH: usize = 2;
+
+fn cell_of(value: &Value) -> Option<usize> {
+    if let Runtime::Cell(slot) = Runtime::of(value)? { Some(*slot) } else { None }
+}
+
+/// `value`, with the content of each cell in place of the cell.
+pub(super) fn frozen(value: &Value, slots: &[Slot], limits: &Limits) -> Result<Value> {
+    fn freeze(value: &Value, slots: &[Slot], limits: &Limits, depth: usize, met: &mut usize) -> Result<Value> {
+        if !value.holds(Marks::OBJECT) {
+            return Ok(value.clone());
+        }
+        *met += 1;
+        limits.check(Limit::Nesting, depth).and_then(|()| limits.check(Limit::Items, *met)).map_err(Error::limit)?;
+        match cell_of(value) {
+            Some(slot) => Ok(freeze(&slots[slot].content, slots, limits, depth, met)?.marked(value.marks)),
+            None => value.with_elements(|element| freeze(element, slots, limits, depth + 1, met)),
+        }
+    }
+    freeze(value, slots, limits, 0, &mut 0)
+}
+
+fn address(value: &Value) -> Option<usize> {
+    match &value.data {
+        Data::List(list) => Some(Arc::as_ptr(list).addr()),
+        Data::Map(map) => Some(Arc::as_ptr(map).addr()),
+        _ => None,
+    }
+}
+
+fn can_change(value: &Value) -> bool {
+    match value.as_unknown() {
+        Some(unknown) => matches!(unknown.kind, Kind::Any | Kind::List | Kind::Map),
+        None => address(value).is_some(),
+    }
+}
+
+/// The position of the argument that a method puts into its receiver as it is.
+fn stored_argument(method: &str) -> Option<usize> {
+    match method {
+        "append" => Some(0),
+        "insert" | "setdefault" | "__setitem__" => Some(1),
+        _ => None,
+    }
+}
+
+impl Walker<'_> {
+    pub(super) fn freeze(&self, value: Value) -> Result<Value> {
+        if !self.template.mutates {
+            return Ok(value);
+        }
+        frozen(&value, &self.state.borrow().slots, &self.semantics().limits)
+    }
+
+    pub(super) fn thaw(&self, value: Value) -> Value {
+        if self.template.mutates && can_change(&value) { Runtime::Cell(self.add_slot(value)).into() } else { value }
+    }
+
+    /// What a cell holds, with a cell for each container in it. Any other value is itself.
+    pub(super) fn open(&self, value: Value) -> Result<Value> {
+        let Some(slot) = cell_of(&value) else { return Ok(value) };
+        let mut content = self.slot(slot);
+        let is_flat = content.extent().depth <= 1 && !content.holds(Marks::UNKNOWN);
+        if !is_flat && !self.state.borrow().slots[slot].opened {
+            content = content.with_elements(|element| Ok(self.thaw(element.clone())))?;
+            self.set_slot(slot, content.clone());
+            self.state.borrow_mut().slots[slot].opened = true;
+        }
+        Ok(content.marked(value.marks))
+    }
+
+    /// Operates on a live value. Where the result holds an element of it, that is the same cell again.
+    pub(super) fn keeping_aliases(&self, live: Value, operate: impl FnOnce(&Value) -> Result<Value>) -> Result<Value> {
+        let input = self.open(live)?;
+        if !self.template.mutates || !input.holds(Marks::OBJECT) {
+            return operate(&input);
+        }
+        let mut cells = FxHashMap::default();
+        let input = input.with_elements(|element| {
+            let mut content = self.freeze(element.clone())?;
+            if address(&content).is_some_and(|address| cells.contains_key(&address)) {
+                content = content.with_elements(|inner| Ok(inner.clone()))?;
+            }
+            cells.extend(address(&content).filter(|_| cell_of(element).is_some()).map(|at| (at, element.clone())));
+            Ok(content)
+        })?;
+        relinked(&operate(&input)?, &cells, ALIAS_DEPTH)
+    }
+
+    /// Calls a method that changes its receiver. The arguments are live.
+    pub(super) fn mutate(&self, receiver: Value, name: &str, mut arguments: Arguments) -> Result<Value> {
+        let (slot, stored, compares) = (cell_of(&receiver), stored_argument(name), matches!(name, "remove" | "sort"));
+        let content = if compares { self.freeze(receiver)? } else { self.open(receiver)? };
+        let is_vague = |value: &Value| hiding_items(value).is_some() || compares && value.holds(Marks::UNKNOWN);
+        let (mut marks, mut vague) = (content.marks.spreading(), is_vague(&content));
+        for (index, argument) in arguments.positional.iter_mut().enumerate() {
+            if Some(index) == stored {
+                if self.has(DEFERRED_FAILURES) {
+                    defined(argument)?;
+                }
+                *argument = self.thaw(argument.clone());
+                continue;
+            }
+            *argument = match name {
+                "extend" | "update" => self.shallow(&self.open(argument.clone())?)?,
+                _ => self.freeze(argument.clone())?,
+            };
+            if name != "pop" || index == 0 {
+                (marks, vague) = (marks | defined(argument)?.marks.spreading(), vague || is_vague(argument));
+            }
+        }
+        let missing = || Err(Error::failure(format!("a {} has no method `{name}`", content.type_name())));
+        let outcome = match vague {
+            true => self.mutate_unknown(&content, name, &arguments),
+            false => jinja::mutate(self, &content, name, &arguments).unwrap_or_else(missing),
+        };
+        let (changed, result) = match outcome {
+            Ok(outcome) => outcome,
+            Err(error) => return with_marks(marks | content.deep_marks().spreading(), Err(error)),
+        };
+        if let Some(slot) = slot {
+            let was_opened = self.state.borrow().slots[slot].opened;
+            self.set_slot(slot, self.bounded(changed.marked(marks))?);
+            self.state.borrow_mut().slots[slot].opened = was_opened && stored.is_some();
+        }
+        Ok(if result.is_null() { result } else { result.marked(marks) })
+    }
+
+    fn mutate_unknown(&self, content: &Value, name: &str, arguments: &Arguments) -> Result<(Value, Value)> {
+        let operands = self.freeze(Value::list(std::iter::once(content).chain(arguments.values()).cloned()))?;
+        let marks = operands.deep_marks().spreading();
+        let kind = match name {
+            "append" | "extend" | "insert" | "sort" | "reverse" => Kind::List,
+            _ => content.kind(),
+        };
+        let changed = Unknown { id: 0, ..derive(name, kind, [&operands]) };
+        let gives_value = matches!(name, "pop" | "popitem" | "setdefault");
+        let result = gives_value.then(|| Value::from(changed.clone().of_kind(Kind::Any)).marked(marks));
+        Ok((Value::from(changed).marked(marks), result.into()))
+    }
+}
+
+fn relinked(value: &Value, cells: &FxHashMap<usize, Value>, depth: usize) -> Result<Value> {
+    match address(value).and_then(|address| cells.get(&address)) {
+        Some(cell) => Ok(cell.clone().marked(value.marks.spreading())),
+        None if depth == 0 || cells.is_empty() => Ok(value.clone()),
+        None => value.with_elements(|element| relinked(element, cells, depth - 1)),
+    }
+}
