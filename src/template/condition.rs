@@ -41,7 +41,12 @@ impl Engine {
 
     /// A condition with the value of each of its parts.
     pub fn explain(&self, condition: &Value, resolver: &dyn Resolver) -> Explanation {
-        let whole = |value| Explanation { text: condition.shown_text(), value: Some(value), form: Form::Other, children: Vec::new() };
+        let whole = |value| Explanation {
+            text: condition.shown_text(),
+            value: Some(value),
+            form: Form::Other,
+            children: Vec::new(),
+        };
         let explained = |text: &str, mode| {
             let template = self.compiled(text, mode)?;
             Ok(Walker::new(self, resolver, &template, Typing::of(self.semantics())).explain())
@@ -61,7 +66,10 @@ impl Engine {
     pub(super) fn is_rendered_first(&self, text: &str) -> bool {
         let text = text.trim();
         match self.semantics().has(STRICT_CONDITIONS) {
-            true => ["{{", "{%", "{#"].iter().any(|it| text.starts_with(it)) && ["}}", "%}", "#}"].iter().any(|it| text.ends_with(it)),
+            true => {
+                ["{{", "{%", "{#"].iter().any(|it| text.starts_with(it))
+                    && ["}}", "%}", "#}"].iter().any(|it| text.ends_with(it))
+            }
             false => ["{{", "{%", "{#"].iter().any(|start| text.contains(start)),
         }
     }
@@ -94,14 +102,18 @@ impl Engine {
     fn prepare_strictly(&self, condition: &Value, resolver: &dyn Resolver) -> Result<Prepared> {
         let is_empty = |value: &Value| value.is_null() || value.as_str().is_some_and(|text| text.trim().is_empty());
         let mut value = condition.clone();
-        if let Some(text) = condition.as_str().filter(|text| self.is_rendered_first(text) && condition.needs_rendering()) {
+        if let Some(text) =
+            condition.as_str().filter(|text| self.is_rendered_first(text) && condition.needs_rendering())
+        {
             value = self.render(&Value::from(text.trim()).marked(condition.marks), resolver)?;
             let template = self.compiled(text.trim(), Mode::Inline)?;
             // Only text that an author wrote is trusted, and an operation makes new text.
             match template.only_expression() {
                 _ if value.as_str().is_none() || is_empty(&value) => {}
                 Some(expression) if expression.only_reads() => {}
-                Some(Expression { operation: Operation::Binary(_) | Operation::Constant(_), .. }) | None => return Err(untrusted()),
+                Some(Expression { operation: Operation::Binary(_) | Operation::Constant(_), .. }) | None => {
+                    return Err(untrusted());
+                }
                 Some(_) => value = Unknown::unmodelled("whether Ansible trusts this text as a condition").into(),
             }
         }
@@ -124,7 +136,8 @@ impl Engine {
         let value = if self.semantics().has(STRICT_CONDITIONS) { wholly_defined(value)? } else { defined(value)? };
         let may_be_boolean = value.kind() == Kind::Bool || value.as_unknown().is_some_and(|it| it.kind == Kind::Any);
         if !may_be_boolean && !self.allows_broken() {
-            let shown = if value.as_unknown().is_some() { format!("{:?}", value.kind()).to_lowercase() } else { value.shown() };
+            let shown =
+                if value.as_unknown().is_some() { format!("{:?}", value.kind()).to_lowercase() } else { value.shown() };
             return Err(Error::failure(format!("a condition must give a boolean, not {shown}")));
         }
         Ok(match value.truth() {

@@ -53,10 +53,14 @@ impl Engine {
             _ => Typing::Text,
         };
         let supplied = self.supplied(path, options, resolver)?;
-        let render = || Walker::new(self, resolver, &template, typing).in_file(file.id, folders(path, resolver), &supplied).render();
+        let render = || {
+            Walker::new(self, resolver, &template, typing).in_file(file.id, folders(path, resolver), &supplied).render()
+        };
         let result = match render() {
             // A variable's own template may read one of these. That is rare, and would defeat the memo if always allowed.
-            Err(error) if error.undefined().is_some_and(|it| supplied.iter().any(|(name, _)| name.as_str() == it.subject)) => {
+            Err(error)
+                if error.undefined().is_some_and(|it| supplied.iter().any(|(name, _)| name.as_str() == it.subject)) =>
+            {
                 resolver.with_variables(&supplied, &mut { render })
             }
             result => result,
@@ -75,13 +79,16 @@ impl Engine {
         supplied.extend(["template_host", "template_uid", "template_mtime", "template_run_date"].map(varying));
         let semantics = self.semantics();
         let is_variable = semantics.has(MANAGED_IS_VARIABLE)
-            && resolver.variable(None, Name::new("ansible_managed"), &[]).map_or(true, |(it, _)| it.as_undefined().is_none());
+            && resolver
+                .variable(None, Name::new("ansible_managed"), &[])
+                .map_or(true, |(it, _)| it.as_undefined().is_none());
         if !is_variable {
             let default = if semantics.has(MANAGED_NAMES_FILE) { "{host}" } else { "Ansible managed" };
             let managed = semantics.config.ansible_managed.as_deref().unwrap_or(default);
             let managed = managed.replace("{file}", &supplied[0].1.text());
             let varies = Unknown::new(CauseKind::Runtime, "ansible_managed").of_kind(Kind::Str);
-            supplied.push(("ansible_managed", if managed.contains(['{', '%']) { varies.into() } else { managed.into() }));
+            supplied
+                .push(("ansible_managed", if managed.contains(['{', '%']) { varies.into() } else { managed.into() }));
         }
         Ok(supplied.into_iter().map(|(name, value)| (Name::new(name), value)).collect())
     }

@@ -3,10 +3,8 @@
 mod compile;
 mod condition;
 mod engine;
-mod file;
-mod plugins;
-mod walk;
 mod explanation;
+mod file;
 pub mod filters;
 mod function;
 pub mod jinja;
@@ -14,6 +12,7 @@ pub mod lookups;
 mod objects;
 pub mod operators;
 mod plain;
+mod plugins;
 pub mod regex;
 mod resolver;
 pub mod split;
@@ -21,6 +20,7 @@ pub mod split;
 pub mod testing;
 pub mod uncertain;
 mod views;
+mod walk;
 
 pub use engine::Engine;
 pub use explanation::{Explanation, Form};

@@ -60,9 +60,7 @@ impl<'a> Plain<'a> {
 
     fn element(&self, value: &Value) -> Result<Value> {
         match self.render(value) {
-            Err(error) if !error.is_limit() && self.engine.semantics().has(LAZY_CONTAINERS) => {
-                Ok(deferred(error))
-            }
+            Err(error) if !error.is_limit() && self.engine.semantics().has(LAZY_CONTAINERS) => Ok(deferred(error)),
             rendered => rendered,
         }
     }

@@ -55,7 +55,14 @@ impl List {
     pub fn new(kind: ListKind, items: Vec<Value>) -> Self {
         let mut marks: Marks = items.iter().map(Value::deep_marks).collect();
         marks.set(Marks::SEQUENCE, marks.contains(Marks::SEQUENCE) || kind != ListKind::List);
-        Self { kind, extent: Extent::around(&items), items, marks, fingerprint: OnceLock::new(), positions: OnceLock::new() }
+        Self {
+            kind,
+            extent: Extent::around(&items),
+            items,
+            marks,
+            fingerprint: OnceLock::new(),
+            positions: OnceLock::new(),
+        }
     }
 
     pub fn marks(&self) -> Marks {
@@ -101,7 +108,13 @@ impl Map {
     pub fn with_rest(entries: Entries, rest: Option<Arc<Unknown>>) -> Self {
         let held = entries.iter().map(|(key, value)| key.deep_marks() | value.deep_marks());
         let marks = held.chain(rest.as_ref().map(|rest| rest.marks())).collect();
-        Self { extent: Extent::around(entries.iter().flat_map(|(key, value)| [key, value])), entries, rest, marks, fingerprint: OnceLock::new() }
+        Self {
+            extent: Extent::around(entries.iter().flat_map(|(key, value)| [key, value])),
+            entries,
+            rest,
+            marks,
+            fingerprint: OnceLock::new(),
+        }
     }
 
     pub fn rest(&self) -> Option<&Arc<Unknown>> {

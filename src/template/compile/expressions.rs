@@ -5,9 +5,9 @@ use minijinja::machinery::ast::{self, BinOpKind, CallArg, CompareOpKind, Expr, U
 use super::statements::Lowering;
 use super::tree::{Application, CAPTURED, Expression, Global, Operation, Passing};
 use crate::semantics::templating::{EMBEDDED_CONSTANTS, LOOKUP_QUERY, MISSING_FILTERS_WAIT, NOW, UNDEF};
+use crate::template::PluginKind;
 use crate::template::operators::negate;
 use crate::template::plugins::{self, MUTATORS};
-use crate::template::PluginKind;
 use crate::value::{Kind, List, ListKind, Name, Unknown, Value};
 
 impl Lowering<'_> {
@@ -15,12 +15,15 @@ impl Lowering<'_> {
         match written {
             Expr::Const(it) => self.literal(&it.value),
             Expr::Var(it) => self.name(it.id),
-            Expr::GetAttr(it) if plugins::is_attribute(it.name) => self.node(Operation::Attribute(it.name.into()), [&it.expr]),
+            Expr::GetAttr(it) if plugins::is_attribute(it.name) => {
+                self.node(Operation::Attribute(it.name.into()), [&it.expr])
+            }
             Expr::GetAttr(it) => chain(self.expression(&it.expr), Expression::constant(it.name)),
             Expr::GetItem(it) => chain(self.expression(&it.expr), self.expression(&it.subscript_expr)),
             Expr::Slice(it) => {
                 let parts = [Some(&it.expr), it.start.as_ref(), it.stop.as_ref(), it.step.as_ref()];
-                let parts = parts.map(|part| part.map_or(Expression::constant(Value::NULL), |part| self.expression(part)));
+                let parts =
+                    parts.map(|part| part.map_or(Expression::constant(Value::NULL), |part| self.expression(part)));
                 Expression::new(Operation::Slice, parts.into())
             }
             Expr::UnaryOp(it) => unary(&it.op, self.expression(&it.expr)),
@@ -31,7 +34,8 @@ impl Lowering<'_> {
             }
             Expr::IfExpr(it) => {
                 let outer = std::mem::replace(&mut self.conditional, true);
-                let lowered = self.node(Operation::If, [&it.true_expr, &it.test_expr].into_iter().chain(&it.false_expr));
+                let lowered =
+                    self.node(Operation::If, [&it.true_expr, &it.test_expr].into_iter().chain(&it.false_expr));
                 self.conditional = outer;
                 lowered
             }

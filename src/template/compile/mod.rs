@@ -61,8 +61,15 @@ const GAPS: [(&str, &str); 7] = [
 ];
 
 /// An error is placed at its line of `file`, if there is one.
-pub fn compile(source: &str, mode: Mode, overrides: &Overrides, file: FileId, semantics: &Semantics) -> Result<Template> {
-    let (text, overrides) = if mode.is_bare() { (source, overrides.clone()) } else { overrides.read(source, semantics)? };
+pub fn compile(
+    source: &str,
+    mode: Mode,
+    overrides: &Overrides,
+    file: FileId,
+    semantics: &Semantics,
+) -> Result<Template> {
+    let (text, overrides) =
+        if mode.is_bare() { (source, overrides.clone()) } else { overrides.read(source, semantics)? };
     let header_lines = u32::from(text.len() != source.len());
     let mut template = match lower(text, mode, &overrides, header_lines, semantics) {
         Ok(template) => template,
@@ -73,7 +80,8 @@ pub fn compile(source: &str, mode: Mode, overrides: &Overrides, file: FileId, se
         }
     };
     if !mode.is_bare() {
-        let inside = source.strip_suffix('\n').unwrap_or(source).strip_prefix("{{").and_then(|it| it.strip_suffix("}}"));
+        let inside =
+            source.strip_suffix('\n').unwrap_or(source).strip_prefix("{{").and_then(|it| it.strip_suffix("}}"));
         template.is_bare_variable = inside.is_some_and(|name| is_name(name.trim()));
         template.trailing_newlines = trailing_newlines(source);
         template.ends_in_text_filter =
@@ -93,7 +101,8 @@ pub fn line_of(file: FileId, line: u32) -> Span {
 }
 
 pub fn is_name(text: &str) -> bool {
-    text.starts_with(|first: char| !first.is_ascii_digit()) && text.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')
+    text.starts_with(|first: char| !first.is_ascii_digit())
+        && text.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')
 }
 
 pub fn trailing_newlines(text: &str) -> usize {
@@ -125,13 +134,19 @@ fn refusal(error: &minijinja::Error, text: &str, header_lines: u32, semantics: &
     let from_extension = |extension: &String| !extension.ends_with(".do") && !extension.ends_with(".loopcontrols");
     match GAPS.iter().find(|(start, _)| message.starts_with(start)) {
         Some((_, what)) => Refusal::Unmodelled(what),
-        None if message == "unexpected character" && culprit.chars().take(2).any(|it| !it.is_ascii() && it.is_alphabetic()) => {
+        None if message == "unexpected character"
+            && culprit.chars().take(2).any(|it| !it.is_ascii() && it.is_alphabetic()) =>
+        {
             Refusal::Unmodelled("a name that is not ASCII")
         }
-        None if message.starts_with("unknown statement") && semantics.config.jinja2_extensions.iter().any(from_extension) => {
+        None if message.starts_with("unknown statement")
+            && semantics.config.jinja2_extensions.iter().any(from_extension) =>
+        {
             Refusal::Unmodelled("a statement of a Jinja extension")
         }
-        None if message.contains("maximum recursion") => Refusal::Error(Error::limit("Jinja is nested too deeply"), line),
+        None if message.contains("maximum recursion") => {
+            Refusal::Error(Error::limit("Jinja is nested too deeply"), line)
+        }
         None => Refusal::syntax(message, line),
     }
 }

@@ -52,7 +52,8 @@ pub(super) fn apply(text: &str, mode: Mode, syntax: &SyntaxConfig, semantics: &S
 
 impl Patcher<'_> {
     fn bare(&mut self, tokens: &Tokens) -> Result<(), Refusal> {
-        if self.mode == Mode::Condition && self.semantics.has(CONDITION_IS_IF_TAG) && outermost(tokens, "if").is_some() {
+        if self.mode == Mode::Condition && self.semantics.has(CONDITION_IS_IF_TAG) && outermost(tokens, "if").is_some()
+        {
             return Err(Refusal::syntax("this version needs parentheses around `a if b else c` in a condition", 1));
         }
         self.tuple(tokens);
@@ -112,7 +113,9 @@ impl Patcher<'_> {
             match token {
                 Token::Plus if !after_operand => self.edits.push((range, "--".into())),
                 Token::String(_) => self.edits.push((range, self.string(written, literal_backslashes, line)?.into())),
-                Token::Int(1..) if written.starts_with('0') && written.parse::<u64>().is_ok() && self.semantics.has(JINJA_3) => {
+                Token::Int(1..)
+                    if written.starts_with('0') && written.parse::<u64>().is_ok() && self.semantics.has(JINJA_3) =>
+                {
                     return Err(Refusal::syntax(format!("the number {written} starts with a zero"), line));
                 }
                 _ => {}
@@ -121,7 +124,10 @@ impl Patcher<'_> {
         }
         let depth = (self.open_ifs.iter().sum::<usize>() + links(tokens)) / LINKS_PER_LEVEL;
         let line = tokens.first().map_or(1, |(_, span)| span.start_line.into());
-        self.semantics.limits.check(Limit::Nesting, depth).map_err(|message| Refusal::Error(Error::limit(message), line))
+        self.semantics
+            .limits
+            .check(Limit::Nesting, depth)
+            .map_err(|message| Refusal::Error(Error::limit(message), line))
     }
 
     /// A literal that has a backslash, written with only the escapes that minijinja shares with Python.
@@ -168,7 +174,9 @@ fn outermost_tokens<'a>(tokens: &'a Tokens<'a>) -> impl Iterator<Item = (usize, 
 }
 
 fn outermost(tokens: &Tokens, keyword: &str) -> Option<usize> {
-    outermost_tokens(tokens).find(|(_, token)| matches!(token, Token::Ident(name) if *name == keyword)).map(|(at, _)| at)
+    outermost_tokens(tokens)
+        .find(|(_, token)| matches!(token, Token::Ident(name) if *name == keyword))
+        .map(|(at, _)| at)
 }
 
 /// A bound on the depth of an expression's tree, in links.

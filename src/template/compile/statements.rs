@@ -115,7 +115,10 @@ impl<'a> Lowering<'a> {
             Stmt::Block(it) => self.at(it, |this| this.block(it)),
             Stmt::Extends(it) => self.at(it, |this| Ok(Action::Extends(this.source(&it.name, it.span(), true).name))),
             Stmt::Include(it) => self.at(it, |this| {
-                Ok(Action::Include { source: this.source(&it.name, it.span(), true), ignore_missing: it.ignore_missing })
+                Ok(Action::Include {
+                    source: this.source(&it.name, it.span(), true),
+                    ignore_missing: it.ignore_missing,
+                })
             }),
             Stmt::Import(it) => {
                 self.at(it, |this| Ok(Action::Import(this.source(&it.expr, it.span(), false), this.target(&it.name)?)))
@@ -158,7 +161,15 @@ impl<'a> Lowering<'a> {
             let filter = written.filter_expr.as_ref().map(|filter| this.expression(filter));
             let (body, otherwise) = (this.body(&written.body)?, this.body(&written.else_body)?);
             let counts = this.read[read..].contains(&Name::new("loop"));
-            Ok(Action::For(Arc::new(Loop { target, items, filter, recursive: written.recursive, counts, body, otherwise })))
+            Ok(Action::For(Arc::new(Loop {
+                target,
+                items,
+                filter,
+                recursive: written.recursive,
+                counts,
+                body,
+                otherwise,
+            })))
         })
     }
 
@@ -216,9 +227,10 @@ impl<'a> Lowering<'a> {
 
     fn imported_names(&mut self, written: &Spanned<ast::FromImport>) -> Lowered<Action> {
         let source = self.source(&written.expr, written.span(), false);
-        let names = written.names.iter().map(|(name, alias)| {
-            Ok((Name::new(name_of(name)), self.target(alias.as_ref().unwrap_or(name))?))
-        });
+        let names = written
+            .names
+            .iter()
+            .map(|(name, alias)| Ok((Name::new(name_of(name)), self.target(alias.as_ref().unwrap_or(name))?)));
         Ok(Action::FromImport(source, names.try_collect()?))
     }
 
@@ -229,7 +241,10 @@ impl<'a> Lowering<'a> {
         // The other template may do anything with what this one has bound.
         (self.template.binds, self.template.mutates) = (true, true);
         self.read.push(Name::new("loop"));
-        Source { name: self.expression(name), with_context: marker.map_or(by_default, |(word, _)| word.ends_with("with")) }
+        Source {
+            name: self.expression(name),
+            with_context: marker.map_or(by_default, |(word, _)| word.ends_with("with")),
+        }
     }
 }
 

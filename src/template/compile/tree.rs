@@ -154,7 +154,10 @@ pub enum Action {
     CallBlock(Expression, Arc<Macro>),
     Block(Name),
     Extends(Expression),
-    Include { source: Source, ignore_missing: bool },
+    Include {
+        source: Source,
+        ignore_missing: bool,
+    },
     Import(Source, Target),
     /// Each name with its alias.
     FromImport(Source, Vec<(Name, Target)>),

@@ -174,7 +174,9 @@ impl Walker<'_> {
     pub(super) fn without_objects(&self, value: &Value) -> Result<Value> {
         match View::of(value) {
             _ if !value.holds(Marks::OBJECT) => Ok(value.clone()),
-            Some(_) => self.engine.deeper(|| self.shallow(value)?.with_elements(|element| self.without_objects(element))),
+            Some(_) => {
+                self.engine.deeper(|| self.shallow(value)?.with_elements(|element| self.without_objects(element)))
+            }
             None if matches!(value.data, Data::Object(_)) => self.escaped(&self.shallow(value)?),
             None => value.with_elements(|element| self.without_objects(element)),
         }

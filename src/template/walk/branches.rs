@@ -109,7 +109,8 @@ impl Walker<'_> {
         }
         for (index, (theirs, ours)) in other.scopes.iter().zip(&current.scopes).enumerate().take(before.scopes.len()) {
             for name in theirs.names.iter().chain(&ours.names).map(|(name, _)| *name).unique() {
-                let side = |value: Option<&Value>| value.cloned().map_or_else(|| self.unbound(index, ours.parent, name), Ok);
+                let side =
+                    |value: Option<&Value>| value.cloned().map_or_else(|| self.unbound(index, ours.parent, name), Ok);
                 if let Some(value) = joined(&side(theirs.get(name))?, &side(ours.get(name))?)? {
                     self.bind_in(index, name, value);
                     changed = true;

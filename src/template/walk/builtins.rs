@@ -25,7 +25,9 @@ impl Walker<'_> {
         let [fallback, also_if_false] = arguments.bind(["default_value", "boolean"])?;
         let fallback = || fallback.cloned().unwrap_or_else(|| "".into());
         let also_if_false = also_if_false.map(|flag| self.freeze(flag.clone())).transpose()?;
-        if also_if_false.as_ref().is_some_and(|flag| !matches!(flag.kind(), Kind::Bool | Kind::Any)) && self.has(DEFERRED_FAILURES) {
+        if also_if_false.as_ref().is_some_and(|flag| !matches!(flag.kind(), Kind::Bool | Kind::Any))
+            && self.has(DEFERRED_FAILURES)
+        {
             return Err(Error::failure("the second argument of `default` must be a boolean"));
         }
         let input = self.open(live.clone())?;
@@ -42,7 +44,8 @@ impl Walker<'_> {
             Truth::Unknown(keeps) => {
                 let (present, fallback) = (self.freeze(present)?, self.freeze(fallback())?);
                 let each = |pair: &[Value]| Ok(pair[usize::from(pair[0].truth().is_false())].clone());
-                let chosen = if wanted.is_true() { distribute("default", &[&present, &fallback], &each)? } else { None };
+                let chosen =
+                    if wanted.is_true() { distribute("default", &[&present, &fallback], &each)? } else { None };
                 chosen.unwrap_or_else(|| Value::join(&keeps, &present, &fallback))
             }
         };

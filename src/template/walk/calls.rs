@@ -67,7 +67,9 @@ impl Walker<'_> {
         let input = self.live(&operands[0])?;
         self.with_arguments(passing, operands, None, |arguments| match plugin {
             Some(Plugin::Default) => self.default(&input, &arguments),
-            Some(Plugin::Defined | Plugin::Undefined) => self.apply_plugin(*kind, name, *plugin, &self.open(input)?, &arguments),
+            Some(Plugin::Defined | Plugin::Undefined) => {
+                self.apply_plugin(*kind, name, *plugin, &self.open(input)?, &arguments)
+            }
             _ => {
                 let arguments = self.frozen_arguments(arguments)?;
                 self.keeping_aliases(input, |input| self.apply_plugin(*kind, name, *plugin, input, &arguments))
@@ -95,14 +97,18 @@ impl Walker<'_> {
     ) -> Result<Value> {
         let receiver = self.live(&operands[0])?;
         let subject = || operands[0].printed().into();
-        self.with_arguments(passing, operands, caller, |arguments| self.call_method(receiver, name, arguments, &subject))
+        self.with_arguments(passing, operands, caller, |arguments| {
+            self.call_method(receiver, name, arguments, &subject)
+        })
     }
 
     fn call_value(&self, callee: &Value, arguments: Arguments) -> Result<Value> {
         match Runtime::of(defined(callee)?) {
             Some(Runtime::Macro(definition, place)) => self.call_macro(definition, *place, arguments),
             Some(Runtime::Function(global)) => self.call_global(*global, arguments),
-            Some(Runtime::Method(receiver, name)) => self.call_method(receiver.clone(), name, arguments, &|| name.clone()),
+            Some(Runtime::Method(receiver, name)) => {
+                self.call_method(receiver.clone(), name, arguments, &|| name.clone())
+            }
             Some(Runtime::Block(name, level)) => self.capture(|output| self.run_block(*name, *level, output)),
             Some(Runtime::Loop(turn)) => self.recurse(turn, &arguments),
             Some(Runtime::Joiner(separator, slot)) => Ok(match self.truth(&self.count_call(*slot)?)? {
@@ -120,7 +126,13 @@ impl Walker<'_> {
         }
     }
 
-    fn call_method(&self, live: Value, name: &ArcStr, arguments: Arguments, subject: &dyn Fn() -> ArcStr) -> Result<Value> {
+    fn call_method(
+        &self,
+        live: Value,
+        name: &ArcStr,
+        arguments: Arguments,
+        subject: &dyn Fn() -> ArcStr,
+    ) -> Result<Value> {
         let receiver = self.open(live.clone())?;
         let is_unknown = defined(&receiver)?.as_unknown().is_some();
         if MUTATORS.contains(&name.as_str()) && (is_unknown || plugins::has_method(&receiver, name)) {
@@ -144,7 +156,8 @@ impl Walker<'_> {
     fn call_on_unknown(&self, receiver: &Value, name: &ArcStr, arguments: Arguments) -> Result<Value> {
         let operands: Vec<_> = std::iter::once(receiver).chain(arguments.values()).collect();
         let operation = format!(".{}", operation(name, &arguments));
-        let each = |operands: &[Value]| self.call_method(operands[0].clone(), name, arguments.clone(), &|| name.clone());
+        let each =
+            |operands: &[Value]| self.call_method(operands[0].clone(), name, arguments.clone(), &|| name.clone());
         let result = distribute(&operation, &operands, &each)?.unwrap_or_else(|| {
             let kind = plugins::method_of(receiver.kind(), name).map_or(Kind::Any, |method| method.returns);
             derive(&operation, kind, operands.iter().copied()).into()

@@ -107,14 +107,21 @@ impl Walker<'_> {
         }
     }
 
-    fn unknown_logic(&self, left: &Value, condition: Arc<Unknown>, right: &Expression, goes_on_if: bool) -> Result<Value> {
+    fn unknown_logic(
+        &self,
+        left: &Value,
+        condition: Arc<Unknown>,
+        right: &Expression,
+        goes_on_if: bool,
+    ) -> Result<Value> {
         let guard = if goes_on_if { condition.clone() } else { Arc::new(condition.negation()) };
         let (right, _) = self.either(&guard, || self.value(right), || Ok(()))?;
         let Some(right) = right else { return Ok(vague(&condition).into()) };
         let Some(truth) = possible(self.truth(&right))? else {
             return Ok(Value::from(Unknown { exists: false, ..(*vague(&condition)).clone() }).marked(left.marks));
         };
-        let combined = if goes_on_if { Truth::Unknown(condition).and(truth) } else { Truth::Unknown(condition).or(truth) };
+        let combined =
+            if goes_on_if { Truth::Unknown(condition).and(truth) } else { Truth::Unknown(condition).or(truth) };
         if left.kind() == Kind::Bool && right.kind() == Kind::Bool {
             return Ok(Value::from(combined).marked((left.marks | right.marks).spreading()));
         }

@@ -7,7 +7,9 @@ use crate::template::objects::Runtime;
 use crate::template::operators::{binary, hashable, iterate};
 use crate::template::uncertain::derive;
 use crate::template::{Arguments, Context, Function, Input, View};
-use crate::value::{CauseKind, Entries, Error, Kind, List, ListKind, Map, Marks, Name, Result, Undefined, Unknown, Value};
+use crate::value::{
+    CauseKind, Entries, Error, Kind, List, ListKind, Map, Marks, Name, Result, Undefined, Unknown, Value,
+};
 
 impl Walker<'_> {
     pub(super) fn global(&self, name: Name, global: Global) -> Result<Value> {
@@ -20,7 +22,9 @@ impl Walker<'_> {
             Global::Vars => Value::object(View::Variables(None)),
             // A variable may well be called `namespace` or `range`.
             _ => match self.variable(name)? {
-                value if value.as_undefined().is_some_and(|it| it.through.is_empty()) => Runtime::Function(global).into(),
+                value if value.as_undefined().is_some_and(|it| it.through.is_empty()) => {
+                    Runtime::Function(global).into()
+                }
                 value => value,
             },
         })
@@ -28,7 +32,9 @@ impl Walker<'_> {
 
     pub(super) fn call_global(&self, global: Global, live: Arguments) -> Result<Value> {
         let arguments = self.frozen_arguments(live.clone())?;
-        let call = |name, input, kind, run| self.call_function(name, Function::new(input, kind, run), &Value::NULL, &arguments);
+        let call = |name, input, kind, run| {
+            self.call_function(name, Function::new(input, kind, run), &Value::NULL, &arguments)
+        };
         match global {
             Global::Range => call("range", Input::Known, Kind::List, range),
             Global::Dict => call("dict", Input::Raw, Kind::Map, dict),
@@ -46,7 +52,8 @@ impl Walker<'_> {
             Global::Undef => {
                 let [hint] = arguments.bind(["hint"])?;
                 let hint = hint.filter(|hint| hint.truth().is_true()).map(|hint| format!(": {}", hint.shown_text()));
-                Ok(Undefined::other(format!("`undef()` was left in place of a value{}", hint.unwrap_or_default())).into())
+                Ok(Undefined::other(format!("`undef()` was left in place of a value{}", hint.unwrap_or_default()))
+                    .into())
             }
             _ => Err(Error::failure("this cannot be called with these arguments")),
         }
@@ -78,7 +85,9 @@ impl Walker<'_> {
 
 fn range(context: &dyn Context, _: &Value, arguments: &Arguments) -> Result<Value> {
     let integer = |value: &Value| {
-        value.as_int().ok_or_else(|| Error::failure(format!("it takes integers, not {} ({})", value.shown(), value.type_name())))
+        value
+            .as_int()
+            .ok_or_else(|| Error::failure(format!("it takes integers, not {} ({})", value.shown(), value.type_name())))
     };
     let (start, stop, step) = match arguments.positional.iter().map(integer).collect::<Result<Vec<_>>>()?[..] {
         _ if !arguments.named.is_empty() => return Err(Error::failure("it takes no named arguments")),

@@ -54,7 +54,8 @@ impl Walker<'_> {
 
     pub(super) fn run_block(&self, name: Name, level: usize, output: &mut Output) -> Result<()> {
         let block = self.inheritance.borrow().blocks.iter().filter(|(block, _)| block.name == name).nth(level).cloned();
-        let (block, file) = block.ok_or_else(|| Error::failure(format!("no template further up has the block `{name}`")))?;
+        let (block, file) =
+            block.ok_or_else(|| Error::failure(format!("no template further up has the block `{name}`")))?;
         self.engine.deeper(|| {
             self.scoped(Place { file, ..self.place.get() }, || {
                 self.bind(Name::new("super"), Runtime::Block(name, level + 1).into());
@@ -85,10 +86,12 @@ impl Walker<'_> {
 
     pub(super) fn import(&self, source: &Source) -> Result<Value> {
         match self.load(&source.name, false)? {
-            Loaded::Template(template, file) => self.run_other(&template, file.id, source, &mut Output::new(), |scope| {
-                self.pin_scopes();
-                Runtime::Module(scope).into()
-            }),
+            Loaded::Template(template, file) => {
+                self.run_other(&template, file.id, source, &mut Output::new(), |scope| {
+                    self.pin_scopes();
+                    Runtime::Module(scope).into()
+                })
+            }
             Loaded::Value(hidden) => Ok(hidden),
         }
     }
@@ -96,7 +99,10 @@ impl Walker<'_> {
     pub(super) fn import_names(&self, source: &Source, names: &[(Name, Target)]) -> Result<()> {
         let module = self.import(source)?;
         for (name, target) in names {
-            self.assign(target, self.follow(module.clone(), &[name.as_str().into()], &|_, _| source.name.printed().into())?)?;
+            self.assign(
+                target,
+                self.follow(module.clone(), &[name.as_str().into()], &|_, _| source.name.printed().into())?,
+            )?;
         }
         Ok(())
     }
@@ -133,7 +139,8 @@ impl Walker<'_> {
             return Ok(Loaded::Value(vague(unknown).into()));
         }
         let search_path = self.resolver.search_path();
-        let folders = if self.folders.is_empty() { &search_path[search_path.len().saturating_sub(1)..] } else { &self.folders };
+        let folders =
+            if self.folders.is_empty() { &search_path[search_path.len().saturating_sub(1)..] } else { &self.folders };
         let choices = if names.as_list().is_some() { iterate(self, &names)? } else { vec![names.clone()] };
         for (name, folder) in choices.iter().filter_map(Value::as_str).cartesian_product(folders) {
             let relative = Path::new(name.trim_start_matches('/'));

@@ -13,7 +13,8 @@ use crate::value::{Error, Kind, Marks, Result, Value};
 
 impl Walker<'_> {
     pub(super) fn lookup_call(&self, mut arguments: Arguments, is_query: bool) -> Result<Value> {
-        let mut option = |wanted: &str| arguments.named.extract_if(.., |(name, _)| name == wanted).last().map(|it| it.1);
+        let mut option =
+            |wanted: &str| arguments.named.extract_if(.., |(name, _)| name == wanted).last().map(|it| it.1);
         let wants_list = option("wantlist").is_some_and(|flag| flag.truth().is_true()) || is_query;
         let is_lenient = option("errors").is_some_and(|errors| matches!(errors.as_str(), Some("warn" | "ignore")));
         let trusts = option("allow_unsafe").is_some_and(|flag| flag.truth().is_true());
@@ -84,7 +85,8 @@ impl Walker<'_> {
 
     /// What `lookup()` makes of a list: its only item, or all of its text with commas between.
     fn one_value(&self, results: Value) -> Result<Value> {
-        let all_are = |kinds: &[Kind]| results.as_list().is_some_and(|it| it.iter().all(|it| kinds.contains(&it.kind())));
+        let all_are =
+            |kinds: &[Kind]| results.as_list().is_some_and(|it| it.iter().all(|it| kinds.contains(&it.kind())));
         let value = match results.as_list().map(|items| &items[..]) {
             Some([only]) => only.clone(),
             Some(items @ [_, ..]) if all_are(&[Kind::Str]) => {

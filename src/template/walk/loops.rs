@@ -56,7 +56,8 @@ impl Walker<'_> {
         if turn.depth > 0 && turn.items.as_unknown().is_some() {
             return Ok(turn.items.clone());
         }
-        let run = |output: &mut Output| self.run_loop(&turn.statement, turn.place, items.clone(), turn.depth + 1, output);
+        let run =
+            |output: &mut Output| self.run_loop(&turn.statement, turn.place, items.clone(), turn.depth + 1, output);
         self.engine.deeper(|| self.capture(run))
     }
 
@@ -68,7 +69,14 @@ impl Walker<'_> {
         Ok((!same).into())
     }
 
-    fn run_loop(&self, statement: &Arc<Loop>, place: Place, source: Value, depth: usize, output: &mut Output) -> Result<()> {
+    fn run_loop(
+        &self,
+        statement: &Arc<Loop>,
+        place: Place,
+        source: Value,
+        depth: usize,
+        output: &mut Output,
+    ) -> Result<()> {
         let source = self.open(source)?;
         let source = View::of(&source).map_or_else(|| source.clone(), |view| view.keys(self.resolver));
         self.note(source.marks & Marks::SECRET);

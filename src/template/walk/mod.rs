@@ -158,7 +158,9 @@ impl Context for Walker<'_> {
     }
 
     fn item(&self, value: &Value, key: &Value) -> Result<Value> {
-        self.freeze(self.follow(value.clone(), std::slice::from_ref(key), &|container, _| container.type_name().into())?)
+        self.freeze(
+            self.follow(value.clone(), std::slice::from_ref(key), &|container, _| container.type_name().into())?,
+        )
     }
 
     fn apply(&self, kind: PluginKind, name: &str, input: &Value, arguments: &Arguments) -> Result<Value> {

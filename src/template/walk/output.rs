@@ -50,7 +50,11 @@ impl Walker<'_> {
             return Ok(result);
         }
         // What a variable holds has its marks already, and may be large.
-        if self.template.only_expression().is_some_and(Expression::only_reads) { Ok(result) } else { rewritten(&result) }
+        if self.template.only_expression().is_some_and(Expression::only_reads) {
+            Ok(result)
+        } else {
+            rewritten(&result)
+        }
     }
 
     /// A value as a module or a keyword gets it.
@@ -152,7 +156,9 @@ impl Walker<'_> {
             None => self.unknown_literal(&text, pieces, typing),
             Some(_) if text.text() == Value::OMIT.text() => Some(Value::OMIT),
             Some(_) if self.template.ends_in_text_filter && typing == Typing::Literal => None,
-            Some(read) if typing == Typing::Native => Value::from_literal(read).filter(|value| value.as_str().is_none()),
+            Some(read) if typing == Typing::Native => {
+                Value::from_literal(read).filter(|value| value.as_str().is_none())
+            }
             Some(read) if read.starts_with(['[', '{']) || matches!(read, "True" | "False") => self.literal(read),
             Some(_) => None,
         };
@@ -193,7 +199,9 @@ impl Walker<'_> {
         Ok(match piece.as_list().map(|list| list.kind) {
             _ if is_blank(&piece) => "".into(),
             Some(_) if self.has(UNROLLED_ITERATORS) => unrolled(piece),
-            Some(ListKind::Generator) => Unknown::new(CauseKind::Runtime, "a generator's address").of_kind(Kind::Str).into(),
+            Some(ListKind::Generator) => {
+                Unknown::new(CauseKind::Runtime, "a generator's address").of_kind(Kind::Str).into()
+            }
             _ => piece,
         })
     }

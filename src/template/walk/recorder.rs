@@ -30,7 +30,9 @@ impl Walker<'_> {
         let result = self.operate(expression);
         if let Operation::Chain(_) = expression.operation {
             // A chain hands its variable and constant keys to the resolver without evaluating them.
-            let skipped = |operand: &&Expression| operand.operands.is_empty() && !recorder.borrow().contains_key(&address(operand));
+            let skipped = |operand: &&Expression| {
+                operand.operands.is_empty() && !recorder.borrow().contains_key(&address(operand))
+            };
             expression.operands.iter().filter(skipped).for_each(|operand| drop(self.live(operand)));
         }
         let kept = result.clone().and_then(|value| self.escaped(&self.freeze(value)?));
@@ -46,7 +48,9 @@ fn explanation(expression: &Expression, recorder: &Recorder) -> Explanation {
         Operation::Chain(_) | Operation::Attribute(_) => Form::Item,
         Operation::Apply(it) if it.kind == PluginKind::Test => Form::Test(short_name(&it.name).into()),
         Operation::Apply(it) => Form::Filter(short_name(&it.name).into()),
-        Operation::Binary(operator @ ("==" | "!=" | "<" | "<=" | ">" | ">=" | "in" | "not in")) => Form::Compare(operator),
+        Operation::Binary(operator @ ("==" | "!=" | "<" | "<=" | ">" | ">=" | "in" | "not in")) => {
+            Form::Compare(operator)
+        }
         Operation::And => Form::And,
         Operation::Or => Form::Or,
         Operation::Not => Form::Not,

@@ -6,7 +6,9 @@ use crate::value::{Data, Error, ListKind, Map, Marks, Result, Value};
 /// A generator, view or range as a list.
 pub(super) fn unrolled(value: Value) -> Value {
     match value.as_list() {
-        Some(list) if !matches!(list.kind, ListKind::List | ListKind::Tuple) => Value::from(list.to_vec()).marked(value.marks),
+        Some(list) if !matches!(list.kind, ListKind::List | ListKind::Tuple) => {
+            Value::from(list.to_vec()).marked(value.marks)
+        }
         _ => value,
     }
 }
@@ -16,7 +18,9 @@ pub(super) fn rewritten(value: &Value) -> Result<Value> {
     fn changes(value: &Value) -> bool {
         match &value.data {
             _ if value.marks.contains(Marks::UNSAFE) => false,
-            Data::Str(text) => !value.needs_rendering() && text.contains('{') && Value::written(text.clone()).needs_rendering(),
+            Data::Str(text) => {
+                !value.needs_rendering() && text.contains('{') && Value::written(text.clone()).needs_rendering()
+            }
             Data::List(list) => list.iter().any(changes),
             Data::Map(map) => map.values().any(changes),
             _ => false,

@@ -94,7 +94,13 @@ impl Walker<'_> {
     }
 
     /// Prints one piece that stands for the output of either arm.
-    pub(super) fn run_either(&self, condition: &Arc<Unknown>, then: Body, otherwise: Body, output: &mut Output) -> Result<Flow> {
+    pub(super) fn run_either(
+        &self,
+        condition: &Arc<Unknown>,
+        then: Body,
+        otherwise: Body,
+        output: &mut Output,
+    ) -> Result<Flow> {
         let run = |arm: Body| {
             let mut pieces = Output::new();
             let flow = arm(&mut pieces)?;
@@ -125,7 +131,13 @@ impl Walker<'_> {
         })
     }
 
-    fn run_capture(&self, target: Option<&Target>, filter: &Expression, body: &[Statement], output: &mut Output) -> Result<()> {
+    fn run_capture(
+        &self,
+        target: Option<&Target>,
+        filter: &Expression,
+        body: &[Statement],
+        output: &mut Output,
+    ) -> Result<()> {
         let value = self.scoped(self.place.get(), || {
             let captured = self.capture(|output| self.run_body(body, output).map(drop));
             self.bind(Name::new(CAPTURED), self.defer(captured)?);

@@ -43,7 +43,8 @@ impl Walker<'_> {
 
     pub(super) fn may_exist(&self, kind: PluginKind, name: &str) -> Result<()> {
         let short = short_name(name);
-        if short.contains('.') || !name.starts_with("ansible.builtin.") && self.resolver.has_plugin(kind, &short.into()) {
+        if short.contains('.') || !name.starts_with("ansible.builtin.") && self.resolver.has_plugin(kind, &short.into())
+        {
             return Ok(());
         }
         let kind = format!("{kind:?}").to_lowercase();
@@ -62,7 +63,9 @@ impl Walker<'_> {
             Some(Plugin::Function(function)) => {
                 let result = self.call_function(short_name(name), function, input, arguments)?;
                 Ok(match result.kind() {
-                    Kind::Str if TEXT_FILTERS.contains(&name) && !self.has(NATIVE_RESULTS) => result.marked(Marks::VERBATIM),
+                    Kind::Str if TEXT_FILTERS.contains(&name) && !self.has(NATIVE_RESULTS) => {
+                        result.marked(Marks::VERBATIM)
+                    }
                     Kind::List if self.has(UNROLLED_ITERATORS) => unrolled(result),
                     _ => result,
                 })
@@ -98,7 +101,13 @@ impl Walker<'_> {
         with_marks(all.values().map(|operand| operand.deep_marks().spreading()).collect(), result)
     }
 
-    pub(super) fn call_function(&self, name: &str, function: Function, input: &Value, arguments: &Arguments) -> Result<Value> {
+    pub(super) fn call_function(
+        &self,
+        name: &str,
+        function: Function,
+        input: &Value,
+        arguments: &Arguments,
+    ) -> Result<Value> {
         let held: Marks = operands(input, arguments).map(Value::deep_marks).collect();
         let result = if held.intersects(Marks::UNKNOWN | Marks::UNDEFINED | Marks::OBJECT | Marks::OMIT) {
             self.call_with_care(name, function, input, arguments)
@@ -122,7 +131,8 @@ impl Walker<'_> {
             given.iter().try_for_each(|operand| defined(operand).map(drop))?;
         }
         let operation = operation(name, arguments);
-        let again = |operands: &[Value]| self.call_function(name, function, &operands[0], &with_operands(arguments, operands));
+        let again =
+            |operands: &[Value]| self.call_function(name, function, &operands[0], &with_operands(arguments, operands));
         if let Some(each) = distribute(&operation, &given, &again)? {
             return Ok(each);
         }
