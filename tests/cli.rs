@@ -61,7 +61,7 @@ fn facts_come_from_profiles_and_gathered_files() {
     let gathered = ("../facts/web2", r#"{"ansible_facts": {"ansible_os_family": "Suse"}}"#);
     let scratch = Scratch::new(&[HOSTS, ("site.yml", &site), gathered]);
     let line = "run site.yml -i hosts -i db, -c local --facts rhel-9 --facts web=ubuntu-24.04 --facts ../facts";
-    assert_eq!(scratch.messages(line), ["web1=Debian local", "web2=Suse local", "db=RedHat local"]);
+    assert_eq!(scratch.messages(line), ["db=RedHat local", "web1=Debian local", "web2=Suse local"]);
 }
 
 #[test]
