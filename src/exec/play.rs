@@ -72,6 +72,7 @@ impl Runner<'_> {
         if members.is_empty() {
             return Ok(());
         }
+        self.read_vars_folders()?;
         self.note_strategy()?;
         let percentage = self.play_keyword(Keyword::MaxFailPercentage)?;
         self.play.max_fail_percentage = percentage.and_then(|value| value.text().trim_end_matches('%').parse().ok());

@@ -63,6 +63,19 @@ impl Runner<'_> {
         Ok((members, unmatched))
     }
 
+    /// A broken file in `group_vars` or `host_vars` stops Ansible at the first play with a host that it serves.
+    pub fn read_vars_folders(&mut self) -> Walk {
+        let scope = self.scope(&self.play.frame.clone(), None);
+        // A view of a host reads its files.
+        for host in self.play.hosts.iter() {
+            self.view(&scope, Some(*host), Guard::CERTAIN);
+        }
+        let mut problems = self.trace.store.folders.take_diagnostics();
+        let last = problems.pop();
+        problems.into_iter().for_each(|problem| self.note(problem));
+        last.map_or(Ok(()), |problem| Err(problem.into()))
+    }
+
     /// The condition that a host is in the play, which `doubt` leaves open.
     fn matches(&self, host: HostId, doubt: &Unknown) -> Arc<Unknown> {
         let id = fingerprint_of(("in play", host, self.time));
