@@ -70,6 +70,9 @@ impl Diagnostic {
         match error {
             ReadError::TooLarge(_) => Self::limit(span, message),
             ReadError::Locked | ReadError::Outside => Self::not_simulated(span, message),
+            ReadError::Undecryptable => {
+                Self::load_error(span, message).with_help("give its password with `--vault-password-file`")
+            }
             ReadError::Missing | ReadError::Unreadable(_) => Self::load_error(span, message),
         }
     }

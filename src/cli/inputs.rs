@@ -51,9 +51,10 @@ impl Inputs {
             None => Ok(Scenario::default()),
         };
         // A scenario names a password file, and is read again for the `!vault` values in it.
-        let (passwords, notes) =
-            vault::all(&Paths { invocation, sources: &sources }, &read_scenario(&sources)?, &config);
-        let sources = Arc::new(sources.with_vault_passwords(passwords));
+        let scenario = read_scenario(&sources)?;
+        let (passwords, notes) = vault::all(&Paths { invocation, sources: &sources }, &scenario, &config);
+        let has_all_passwords = scenario.stubs.complete && notes.is_empty();
+        let sources = Arc::new(sources.with_vault_passwords(passwords).having_all_passwords(has_all_passwords));
         let (scenario, settings) = (read_scenario(&sources)?, project_files::read_settings(&sources)?);
 
         let given = Given { paths: Paths { invocation, sources: &sources }, scenario, settings, config };

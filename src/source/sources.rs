@@ -39,6 +39,9 @@ pub enum ReadError {
     Outside,
     #[error("it is encrypted, and no vault password opens it")]
     Locked,
+    /// As `Locked`, where Ansible is known to have no other password either.
+    #[error("it is encrypted, and no vault password opens it")]
+    Undecryptable,
     #[error("it is larger than {0} bytes; raise the limit with `--max file-size=N`")]
     TooLarge(u64),
     #[error("{0}")]
@@ -51,6 +54,7 @@ pub struct Sources {
     fence: Fence,
     largest_file: u64,
     passwords: Vec<VaultPassword>,
+    has_all_passwords: bool,
     by_path: Mutex<FxHashMap<PathBuf, Arc<SourceFile>>>,
     by_id: Mutex<Vec<Arc<SourceFile>>>,
     with_duplicate_keys: Mutex<Vec<FileId>>,
@@ -66,6 +70,7 @@ impl Sources {
             fence,
             largest_file: u64::MAX,
             passwords: Vec::new(),
+            has_all_passwords: false,
             by_path: Mutex::default(),
             by_id: Mutex::new(vec![Arc::default()]),
             with_duplicate_keys: Mutex::default(),
@@ -80,6 +85,12 @@ impl Sources {
     #[must_use]
     pub fn with_vault_passwords(self, passwords: Vec<VaultPassword>) -> Self {
         Self { passwords, ..self }
+    }
+
+    /// If a real run has no further password, a vault that stays locked is an error instead of an unknown.
+    #[must_use]
+    pub fn having_all_passwords(self, has_all_passwords: bool) -> Self {
+        Self { has_all_passwords, ..self }
     }
 
     pub fn root(&self) -> &Path {
@@ -148,7 +159,8 @@ impl Sources {
     /// The text in a vault's envelope.
     pub fn decrypt(&self, envelope: &str) -> Result<String, ReadError> {
         let bytes = Envelope::parse(envelope).and_then(|envelope| envelope.open(&self.passwords));
-        Ok(String::from_utf8_lossy(&bytes.ok_or(ReadError::Locked)?).into_owned())
+        let error = if self.has_all_passwords { ReadError::Undecryptable } else { ReadError::Locked };
+        Ok(String::from_utf8_lossy(&bytes.ok_or(error)?).into_owned())
     }
 
     fn read_bytes(&self, path: &Path) -> Result<Vec<u8>, ReadError> {

@@ -8,8 +8,8 @@ use super::events::{Event, EventKind, Events};
 use super::{Node, NodeKind, scalar};
 use crate::semantics::inventory::UNSAFE_KEEPS_TYPE;
 use crate::semantics::{Limit, Semantics};
-use crate::source::{FileId, SourceFile, Sources, Span};
-use crate::value::{CauseKind, Kind, Marks, Unknown, Value, fingerprint_of};
+use crate::source::{FileId, ReadError, SourceFile, Sources, Span};
+use crate::value::{self, CauseKind, Kind, Marks, Undefined, UndefinedKind, Unknown, Value, fingerprint_of};
 
 const STANDARD_TAG: &str = "tag:yaml.org,2002:";
 /// Up to this many keys, comparing each with the others is faster than hashing them.
@@ -35,11 +35,19 @@ impl Authored<'_> {
     }
 
     pub fn decrypt(self, envelope: &str, span: Span) -> Value {
-        if let Ok(text) = self.sources.decrypt(envelope) {
-            return Value::from(text).marked(Marks::SECRET | Marks::VAULTED);
-        }
-        let locked = Unknown::new(CauseKind::Vault, self.sources.place(span));
-        Value::from(Unknown { id: fingerprint_of(envelope), kind: Kind::Str, ..locked }).marked(Marks::VAULTED)
+        let value = match self.sources.decrypt(envelope) {
+            Ok(text) => Value::from(text).marked(Marks::SECRET),
+            Err(ReadError::Locked) => {
+                let locked = Unknown::new(CauseKind::Vault, self.sources.place(span));
+                Unknown { id: fingerprint_of(envelope), kind: Kind::Str, ..locked }.into()
+            }
+            // Ansible decrypts a value only when it is used.
+            Err(_) => {
+                let failure = value::Error::failure("no vault password opens this value").at(span);
+                Undefined::new(UndefinedKind::Broken(failure), "").into()
+            }
+        };
+        value.marked(Marks::VAULTED)
     }
 }
 

@@ -93,7 +93,7 @@ fn vaulted_file(context: &dyn Context, input: &Value, arguments: &Arguments) -> 
     arguments.bind([])?;
     match context.sources().read(&located(context.sources(), input)?) {
         Ok(file) => Ok((file.secret || file.text.starts_with("$ANSIBLE_VAULT")).into()),
-        Err(ReadError::Locked) => Ok(true.into()),
+        Err(ReadError::Locked | ReadError::Undecryptable) => Ok(true.into()),
         Err(ReadError::Outside | ReadError::TooLarge(_)) => Ok(outside("vaulted_file", input)),
         Err(ReadError::Missing | ReadError::Unreadable(_)) => Err(missing(input)),
     }
