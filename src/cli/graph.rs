@@ -52,7 +52,7 @@ impl Graph {
             graph.follow_includes(&project.loader);
             None
         };
-        graph.link();
+        graph.link(&project.engine);
         problems.retain(|problem| problem.severity == Severity::Error);
         problems.extend(graph.cut_short.clone().map(|message| Diagnostic::limit(Span::default(), message)));
 

@@ -61,6 +61,14 @@ impl Runner<'_> {
                     }
                 }
             }
+            for (name, expression) in &step.task.projections {
+                let value = Unknown::unmodelled("an expression in `register`").into();
+                for (guard, _) in &taken.execution.results {
+                    own().for_each(|host| {
+                        self.write(*name, &value, Level::SetFact, expression.span, &landing(host, guard))
+                    });
+                }
+            }
             if let Some((name, span)) = step.task.register {
                 for (guard, result) in &taken.execution.results {
                     own().for_each(|host| self.write(name, result, Level::SetFact, span, &landing(host, guard)));

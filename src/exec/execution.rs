@@ -86,7 +86,7 @@ impl Site<'_> {
     fn single(&self, view: &View, pass: Pass) -> Execution {
         let mut execution = self.blank(view, pass.status);
         execution.outcome.skip.clone_from(&pass.skip);
-        if self.task.register.is_some() || pass.failure.is_some() {
+        if self.task.register.is_some() || !self.task.projections.is_empty() || pass.failure.is_some() {
             let otherwise = pass.otherwise.as_ref().map(|skipped| (view.guard(), skipped.clone()));
             execution.results.extend(otherwise.into_iter().chain([(pass.guard.clone(), pass.result())]));
         }

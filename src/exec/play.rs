@@ -60,6 +60,10 @@ impl PlayState {
 
 impl Runner<'_> {
     pub fn run_play(&mut self, play: &Arc<Play>) -> Walk {
+        if play.hosts.span.is_nowhere() {
+            let problem = Diagnostic::load_error(play.span, "this play has no `hosts`");
+            return Err(problem.with_help("a file of tasks needs a play that imports it").into());
+        }
         self.play = PlayState::new(play.clone());
         self.hosts.grow(self.trace.inventory.host_count());
         self.start_play_scopes()?;

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::Loader;
 use super::syntax::Construct;
-use crate::semantics::loading;
+use crate::semantics::{running, templating};
 use crate::yaml::{Node, NodeKind};
 
 const CONDITIONS: [&str; 5] = ["when", "changed_when", "failed_when", "until", "that"];
@@ -31,7 +31,7 @@ impl Loader {
                 (!self.may_define_filter(&test)).then_some(test)
             })?;
             let name = format!("the test `{test}` as a filter");
-            Some(Construct { name, span: node.span, versions: loading::TESTS_AS_FILTERS })
+            Some(Construct { name, span: node.span, versions: templating::TESTS_AS_FILTERS })
         })
     }
 
@@ -44,7 +44,7 @@ impl Loader {
             let source = node.get(if node.get("with_dict").is_some() { "with_dict" } else { "with_items" })?;
             source.as_str().filter(|text| key != "vars" && !text.contains("{{") && BARE.is_match(text))?;
             let name = "a loop over a name without `{{ }}`".into();
-            Some(Construct { name, span: source.span, versions: loading::BARE_LOOP_SOURCES })
+            Some(Construct { name, span: source.span, versions: running::BARE_LOOPS })
         })
     }
 

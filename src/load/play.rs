@@ -186,10 +186,8 @@ impl Reader<'_> {
     }
 
     fn hosts(&mut self, play: &yaml::Node) -> Field {
-        let Some(hosts) = play.get("hosts") else {
-            self.error_with_help(play.span, "this play has no `hosts`", "a file of tasks needs a play that imports it");
-            return Field::default();
-        };
+        // Ansible misses `hosts` only when it comes to the play.
+        let Some(hosts) = play.get("hosts") else { return Field::default() };
         let written = field(hosts);
         let is_pattern = |item: &yaml::Node| match item.as_scalar() {
             Some(value) if value.as_float().is_some() => !self.has(loading::HOSTS_ARE_TEXT),

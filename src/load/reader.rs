@@ -185,7 +185,8 @@ impl<'a> Reader<'a> {
         let search_path: Arc<[PathBuf]> = [scope.setting.playbook_dir.clone()].into();
         let render = |layers: &[Layer], value: &Value| {
             let layers = layers.iter().sorted_by_key(|layer| layer.level).map(|layer| layer.definitions.clone());
-            Plain::new(&engine, layers.collect()).with_search_path(search_path.clone()).render(value)
+            let variables = Plain::new(&engine, layers.collect()).with_search_path(search_path.clone());
+            engine.finish(variables.render(value)?, &variables)
         };
         for entry in scope.vars_files {
             let Ok(names) = render(&scope.layers, &entry.value) else { continue };

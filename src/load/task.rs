@@ -182,7 +182,11 @@ impl Reader<'_> {
             self.require(loading::REGISTER_PROJECTIONS, node.span, || "`register` as a map".into(), None);
             for (key, expression) in entries {
                 self.check_variable_name(key);
-                task.projections.push((Name::new(&key.to_value().text()), field(expression)));
+                let name = Name::new(&key.to_value().text());
+                match expression.as_str() {
+                    Some("_task.result") if task.register.is_none() => task.register = Some((name, key.span)),
+                    _ => task.projections.push((name, field(expression))),
+                }
             }
         } else if node.as_scalar().is_none() {
             self.wrong_type(node, "`register`", "a variable's name");

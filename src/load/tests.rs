@@ -12,6 +12,7 @@ use super::*;
 use crate::playbook::{Action, BlockKind, Node, Playbook};
 use crate::semantics::{Semantics, Version};
 use crate::source::{Disk, Presence, Sources};
+use crate::template::Engine;
 use crate::value::{HOLE, Value};
 
 type Files<'a> = &'a [(&'a str, &'a str)];
@@ -169,7 +170,7 @@ fn mistakes_in_tasks_are_refused_with_a_hint() {
 
 #[test]
 fn one_run_reports_every_mistake() {
-    let site = "- {hosts: all, role: [a], tasks: [{name: a}, {ping: , whne: b}]}\n- import_playbook: b.yml\n- tasks:\n";
+    let site = "- {hosts: all, role: [a], tasks: [{name: a}, {ping: , whne: b}]}\n- import_playbook: b.yml\n- hosts:\n";
     assert_eq!(Project::new(&[("site.yml", site)]).load("2.21").diagnostics.len(), 5);
 }
 
@@ -314,7 +315,7 @@ fn the_graph_has_every_kind_of_edge() {
     let loader = project.loader(Version::NEWEST);
     let mut graph = Graph::new(&loader.playbook(Path::new("site.yml")).plays, &loader.semantics.limits);
     graph.follow_includes(&loader);
-    graph.link();
+    graph.link(&Engine::new(loader.semantics.clone(), project.sources.clone()));
     let name = |vertex: &Vertex| {
         let role = vertex.role().map(|used| used.role.name.clone());
         vertex.task().map(|task| task.module.clone()).or(role).unwrap_or("play".into())

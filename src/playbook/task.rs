@@ -97,7 +97,7 @@ pub struct Task {
     pub until: Vec<Field>,
     /// The topics of a handler.
     pub listen: Vec<Field>,
-    /// `register` as a map: each name with an expression over `_task.result`.
+    /// The other entries of `register` as a map: each name with an expression over `_task.result`.
     pub projections: Vec<(Name, Field)>,
     /// Where short names are looked for: what its own and the enclosing keywords list, and its role's collection.
     pub collections: Arc<[ArcStr]>,

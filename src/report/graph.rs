@@ -188,10 +188,10 @@ impl Painter<'_> {
         let is_task = self.graph.dag[index].task().is_some();
         let own = is_task.then(|| self.next_box(index));
         let shapes = self.children(index);
-        if is_task || shapes.is_empty() {
-            return own.into_iter().chain(shapes).collect();
-        }
-        vec![Shape::Group { id: index.index(), label: self.label(index), shapes }]
+        let label = if is_task { "included".into() } else { self.label(index) };
+        own.into_iter()
+            .chain((!shapes.is_empty()).then_some(Shape::Group { id: index.index(), label, shapes }))
+            .collect()
     }
 
     fn children(&mut self, index: NodeIndex) -> Vec<Shape> {

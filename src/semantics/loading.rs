@@ -46,10 +46,7 @@ pub const CONNECTION_ROLE_PARAMS: Behaviour = Behaviour::before(2, 7);
 pub const ARGUMENT_SPECS: Behaviour = Behaviour::since(2, 11);
 /// Names such as `ansible.builtin.copy`, which were a preview in the version before.
 pub const FULL_MODULE_NAMES: Behaviour = Behaviour::since(2, 9);
-/// `result | changed` for `result is changed`.
-pub const TESTS_AS_FILTERS: Behaviour = Behaviour::before(2, 9);
-/// `with_items: name` reads the variable.
-pub const BARE_LOOP_SOURCES: Behaviour = Behaviour::before(2, 2);
+
 pub const COLLECTIONS: Behaviour = Behaviour::since(2, 8);
 pub const COLLECTION_PLAYBOOKS: Behaviour = Behaviour::since(2, 11);
 /// A handler cannot be a nested block or include a role.
