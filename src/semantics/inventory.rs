@@ -2,6 +2,8 @@
 
 use super::Behaviour;
 
+/// `!unsafe` may stand before a list or a mapping.
+pub const UNSAFE_COLLECTIONS: Behaviour = Behaviour::since(2, 11);
 /// `!unsafe 5` is a number. Before, the tag made text of any scalar.
 pub const UNSAFE_KEEPS_TYPE: Behaviour = Behaviour::since(2, 19);
 /// A directory's `*.ini` files are read as inventories, instead of being passed over.

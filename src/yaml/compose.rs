@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::error::Error;
 use super::events::{Event, EventKind, Events};
 use super::{Node, NodeKind, scalar};
-use crate::semantics::inventory::UNSAFE_KEEPS_TYPE;
+use crate::semantics::inventory::{UNSAFE_COLLECTIONS, UNSAFE_KEEPS_TYPE};
 use crate::semantics::{Limit, Semantics};
 use crate::source::{FileId, ReadError, SourceFile, Sources, Span};
 use crate::value::{self, CauseKind, Kind, Marks, Undefined, UndefinedKind, Unknown, Value, fingerprint_of};
@@ -178,7 +178,8 @@ impl<'a> Composer<'a> {
         self.check(Limit::Nesting, self.depth, span)?;
         let kind = if matches!(start, EventKind::SequenceStart) { self.sequence()? } else { self.mapping()? };
         self.depth -= 1;
-        let Some(tag) = tag.filter(|tag| *tag != "!unsafe" || self.authored.is_none()) else { return Ok(kind) };
+        let allows_unsafe = self.authored.is_some() && self.semantics.has(UNSAFE_COLLECTIONS);
+        let Some(tag) = tag.filter(|tag| *tag != "!unsafe" || !allows_unsafe) else { return Ok(kind) };
         match (tag.strip_prefix(STANDARD_TAG), &kind) {
             (Some("seq"), NodeKind::Sequence(_)) | (Some("map" | "python/dict"), NodeKind::Mapping(_)) => Ok(kind),
             (Some("set"), NodeKind::Mapping(_)) => Ok(NodeKind::Scalar(Unknown::unmodelled("a `!!set`").into())),
