@@ -35,9 +35,10 @@ pub const PEP440_VERSIONS: Behaviour = Behaviour::since(2, 14);
 pub const LOOKUPS_WRAP_SCALARS: Behaviour = Behaviour::before(2, 19);
 /// `first_found`, `ini` and `csvfile` read keyword arguments, and not only options within a term.
 pub const LOOKUP_KEYWORDS: Behaviour = Behaviour::since(2, 12);
+/// `sequence` reads keyword arguments, and no longer hexadecimal numbers.
 pub const SEQUENCE_KEYWORDS: Behaviour = Behaviour::since(2, 17);
 pub const SEQUENCE_WITHOUT_TERMS: Behaviour = Behaviour::since(2, 19);
-/// `first_found` keeps the candidates of earlier terms, and applies `paths` to plain names too.
+/// `first_found` keeps the candidates of earlier terms, and splits plain names and applies `paths` to them too.
 pub const FIRST_FOUND_ACCUMULATES: Behaviour = Behaviour::since(2, 16);
 pub const FIRST_FOUND_NORMALISES: Behaviour = Behaviour::since(2, 17);
 /// `first_found` searches the folder of the task's module when called by `lookup()`, as it does in a loop.

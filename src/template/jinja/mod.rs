@@ -5,6 +5,8 @@ mod formatting;
 mod methods;
 pub(super) mod operands;
 mod predicates;
+#[cfg(test)]
+mod tests;
 
 pub use filters::filter;
 pub(super) use filters::sorted_by_keys;

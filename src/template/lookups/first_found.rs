@@ -63,6 +63,10 @@ impl Search<'_> {
                 }
                 self.add_files(&self.files.clone())
             }
+            Data::Str(name) if !accumulates => {
+                self.names.push(name.to_string());
+                Ok(())
+            }
             _ => self.add_files(term),
         }
     }

@@ -55,11 +55,7 @@ impl Options {
 
     pub fn integer(&self, name: &str) -> Result<Option<i64>> {
         let whole = |value: &Value| {
-            let text = value.text();
-            let number = match text.strip_prefix("0x") {
-                Some(digits) => i64::from_str_radix(digits, 16).ok(),
-                None => value.as_int().or_else(|| text.trim().trim_end_matches(".0").parse().ok()),
-            };
+            let number = value.as_int().or_else(|| value.text().trim().trim_end_matches(".0").parse().ok());
             number.ok_or_else(|| wrong_type(&format!("an integer for `{name}`"), value))
         };
         self.get(name).map(whole).transpose()

@@ -39,8 +39,12 @@ pub fn sequence(context: &dyn Context, terms: &Value, arguments: &Arguments) -> 
 }
 
 fn numbers(context: &dyn Context, options: &Options) -> Result<Value> {
-    let (start, stride) = (options.integer("start")?.unwrap_or(1), options.integer("stride")?.unwrap_or(1));
-    let end = match (options.integer("end")?, options.integer("count")?) {
+    let number = |name| match options.text(name, "").strip_prefix("0x").map(|digits| i64::from_str_radix(digits, 16)) {
+        Some(Ok(number)) if !context.has(jinja::SEQUENCE_KEYWORDS) => Ok(Some(number)),
+        _ => options.integer(name),
+    };
+    let (start, stride) = (number("start")?.unwrap_or(1), number("stride")?.unwrap_or(1));
+    let end = match (number("end")?, number("count")?) {
         (Some(end), None) => end,
         (None, Some(0)) => return Ok(Vec::new().into()),
         (None, Some(count)) => start.saturating_add(count.saturating_mul(stride)).saturating_sub(1),

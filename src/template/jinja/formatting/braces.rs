@@ -10,7 +10,7 @@ use crate::semantics::Limit;
 use crate::template::jinja::operands::{text_with_holes, undecided, wrong_type};
 use crate::template::operators::defined;
 use crate::template::{Arguments, Context};
-use crate::value::{Data, Error, HOLE, Kind, Marks, Result, Value};
+use crate::value::{Data, Error, HOLE, Kind, Marks, Result, Unknown, Value};
 
 /// An escaped brace, a field, or a brace that is neither.
 static PIECE: LazyLock<Regex> = LazyLock::new(|| {
@@ -18,6 +18,13 @@ static PIECE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"\{{\{{|\}}\}}|{field}|[{{}}]")).expect("a valid pattern")
 });
 static STEP: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\.([^.\[]+)|\[([^\]]+)\]").expect("a valid pattern"));
+
+static PERCENTAGE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^>?(?<width>(?:[1-9][0-9]*)?)(?<precision>(?:\.[0-9]+)?)%$").expect("a valid pattern")
+});
+/// Padding after the sign, `z`, the types `n` and `%`, and a precision without a type.
+static BEYOND_MINIJINJA: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"[=z](?:[^<>^]|$)|[n%]$|\.[0-9]+$").expect("a valid pattern"));
 
 struct Fields<'a> {
     context: &'a dyn Context,
@@ -95,18 +102,26 @@ impl Fields<'_> {
         let operand = match (conversion, value.kind()) {
             (Some(conversion), _) => converted(self.context, &value, conversion)?.into(),
             (None, Kind::Bool | Kind::Number | Kind::Str) => value,
-            (None, Kind::Any) => return Ok(self.unmodelled()),
+            (None, Kind::Any) => return Ok(self.unmodelled(&spec)),
             (None, _) => return Err(wrong_type(&format!("text or a number for `:{spec}`"), &value)),
         };
         self.write(&spec, &operand)
     }
 
-    fn unmodelled(&mut self) -> String {
-        self.used.push(crate::value::Unknown::unmodelled("this format specification").into());
+    fn unmodelled(&mut self, spec: &str) -> String {
+        self.used.push(Unknown::unmodelled(format!("the format `:{spec}`")).into());
         HOLE.into()
     }
 
     fn write(&mut self, spec: &str, operand: &Value) -> Result<String> {
-        written(self.context, FormatStyle::StrFormat, &format!("{{:{spec}}}"), operand)
+        let write = |spec: &str, operand: &Value| written(self.context, FormatStyle::StrFormat, &format!("{{:{spec}}}"), operand);
+        if let Some((parts, share)) = PERCENTAGE.captures(spec).zip(operand.as_float()) {
+            let digits = write(&format!("{}f", &parts["precision"]), &(share * 100.0).into())?;
+            return write(&format!(">{}", &parts["width"]), &format!("{digits}%").into());
+        }
+        if operand.as_float().is_some() && BEYOND_MINIJINJA.is_match(spec) {
+            return Ok(self.unmodelled(spec));
+        }
+        write(spec, operand)
     }
 }
