@@ -191,7 +191,7 @@ impl Site<'_> {
             return Err(Failure::new(FailureKind::Argument, Error::failure(&defect.message), defect.span));
         }
         let secrecy = pass.marks & Marks::SECRET;
-        let args = self.arguments(view)?.marked(secrecy);
+        let args = view.in_module(&self.task.module, || self.arguments(view))?.marked(secrecy);
         if let Action::IncludeTasks { .. } | Action::IncludeRole { .. } = self.task.action {
             pass.returned.set("changed", false);
             pass.pending = Some(Pending {

@@ -14,6 +14,8 @@ pub const JINJA_UNIQUE: Behaviour = Behaviour::since(2, 8);
 pub const UNIQUE_FALLBACK_HEEDS_CASE: Behaviour = Behaviour::since(2, 12);
 /// `min` and `max` are Jinja's, which ignore case, take options and accept an empty list.
 pub const JINJA_EXTREMES: Behaviour = Behaviour::since(2, 11);
+/// The pairs that `groupby` gives lack `.grouper` and `.list`.
+pub const GROUPS_ARE_PLAIN: Behaviour = Behaviour::since(2, 3).until(2, 13);
 /// `pprint` sorts keys and breaks lines.
 pub const PPRINT_LAYS_OUT: Behaviour = Behaviour::before(2, 19);
 

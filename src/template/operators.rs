@@ -101,6 +101,7 @@ fn compute_unknown(context: &dyn Context, operator: &str, left: &Value, right: &
     }
     let kind = match operator {
         "~" => return concatenate(context, [left, right]),
+        "%" if left.as_str().is_some() => return super::jinja::percent(context, left, right),
         "+" if either(Kind::Str) => return concatenate(context, [left, right]),
         _ if orders => Kind::Bool,
         "+" | "*" if either(Kind::List) => Kind::List,

@@ -42,7 +42,15 @@ impl View<'_> {
 
     /// The items of `with_<lookup>` in a task of this module.
     pub fn loop_items(&self, lookup: &str, terms: &Value, module: &ArcStr) -> Result<Value> {
-        self.with_locals(&[(NAMES.module, module.into())], || self.engine().lookup(lookup, terms, self))
+        self.in_module(module, || self.engine().lookup(lookup, terms, self))
+    }
+
+    /// Evaluates for a task of this module, whose name matters only if it sends `first_found` to another folder.
+    pub fn in_module<T>(&self, module: &ArcStr, evaluate: impl FnOnce() -> T) -> T {
+        match crate::template::lookups::folder_of(module) {
+            "files" => evaluate(),
+            _ => self.with_locals(&[(NAMES.module, module.into())], evaluate),
+        }
     }
 
     /// Runs `read` on `hostvars[host]`, whose reads are covered by this view's time.

@@ -9,7 +9,7 @@ mod predicates;
 mod tests;
 
 pub use filters::filter;
-pub(super) use filters::sorted_by_keys;
+pub(super) use filters::{group_field, sorted_by_keys};
 pub use formatting::percent;
 pub use methods::{method, mutate};
 pub(super) use predicates::loose_key;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::semantics::{Behaviour, jinja};
-use crate::template::{Arguments, Context, PluginKind, operators};
+use crate::template::{Arguments, Context, PluginKind, operators, uncertain};
 use crate::value::{Data, Error, HOLE, Kind, List, ListKind, Marks, Result, UndefinedKind, Unknown, Value};
 
 pub fn wrong_type(wanted: &str, value: &Value) -> Error {
@@ -84,7 +84,7 @@ pub fn yielded(context: &dyn Context, items: Vec<Value>) -> Value {
 /// The result of `operation`, when an unknown in its input or arguments stands in the way.
 pub fn undecided(operation: &str, kind: Kind, input: &Value, arguments: &Arguments) -> Value {
     let names: Vec<Value> = arguments.named.iter().map(|(name, _)| name.into()).collect();
-    Unknown::derive(operation, kind, [input].into_iter().chain(arguments.values()).chain(&names)).into()
+    uncertain::derive(operation, kind, [input].into_iter().chain(arguments.values()).chain(&names)).into()
 }
 
 pub fn unmodelled(what: &str, kind: Kind) -> Value {

@@ -30,7 +30,8 @@ fn replay(table: &str) {
             expression = line;
             continue;
         };
-        let expected = serde_json::from_str(expected).map_or(expected.into(), |json: serde_json::Value| json.to_string());
+        let expected =
+            serde_json::from_str(expected).map_or(expected.into(), |json: serde_json::Value| json.to_string());
         for version in versions.split(' ') {
             let actual = noted(evaluate(version, expression, &[]));
             if actual != expected {
@@ -102,7 +103,7 @@ fn unknowns_are_not_guessed() {
         "[any, 1].index(1)",
         "[1] is subset([any])",
         "any is string",
-"'{:=+6d}'.format(5)",
+        "'{:=+6d}'.format(5)",
         "result | length",
         "result.keys()",
         "result.get('json', 1)",

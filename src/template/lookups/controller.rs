@@ -46,9 +46,7 @@ fn unknown_variable(name: &Value, default: Option<&Value>) -> Value {
 }
 
 pub fn pipe(context: &dyn Context, terms: &Value, _: &Arguments) -> Result<Value> {
-    each_term(context, terms, |term| {
-        Ok(Value::list([stub(context, "pipe", term).unwrap_or_else(|| unknown("pipe", Kind::Str).into())]))
-    })
+    each_term(context, terms, |_| Ok(Value::list([unknown("pipe", Kind::Str)])))
 }
 
 /// A stub gives a list of lines, or text.

@@ -47,8 +47,7 @@ pub(super) fn contents(context: &dyn Context, name: &Value) -> Result<Value> {
 pub fn file(context: &dyn Context, terms: &Value, arguments: &Arguments) -> Result<Value> {
     let options = Options::new(&[], arguments, true);
     each_term(context, terms, |term| {
-        let stub = context.resolver().stubbed_lookup("file", term);
-        let whole = stub.map_or_else(|| contents(context, term), Ok)?;
+        let whole = contents(context, term)?;
         let Some(text) = whole.as_str() else { return Ok(Value::list([whole])) };
         let text = if options.flag("lstrip", false) { text.trim_start() } else { text };
         let text = if options.flag("rstrip", true) { text.trim_end() } else { text };
@@ -71,9 +70,14 @@ pub fn template(context: &dyn Context, terms: &Value, arguments: &Arguments) -> 
         if is_open(term) || is_open(&given) {
             return Ok(Value::list([Unknown { id: 0, ..Unknown::derive("template", Kind::Any, [term, &given]) }]));
         }
+        let mut options = arguments.clone();
+        let converts = arguments.get("convert_data").is_none_or(|flag| flag.as_flag() != Some(false));
+        // Later versions keep the type of a template's only piece, whatever the option says.
+        let converts = converts || !context.has(jinja::TEMPLATE_CONVERTS_DATA);
+        options.named.splice(..0, [("convert_data".into(), converts.into()), ("src".into(), term.clone())]);
         let rendered = match search(context, "templates", &string(term)?) {
             Found::At(path) => {
-                context.resolver().with_variables(&variables, &mut || context.render_file(&path, arguments))?
+                context.resolver().with_variables(&variables, &mut || context.render_file(&path, &options))?
             }
             Found::Outside(_) => outside(Path::new(&term.shown_text()), Kind::Any).into(),
             Found::Missing => return Err(missing("templates", term)),

@@ -16,7 +16,19 @@ use crate::template::{Arguments, Context};
 use crate::value::{CauseKind, Data, Error, HOLE, Kind, Result, Unknown, Value};
 
 /// The keyword argument that tells a lookup that it is the source of a `with_` loop.
-pub const IN_LOOP: &str = "invoked_as_with";
+const IN_LOOP: &str = "invoked_as_with";
+
+/// What a `with_` loop passes to this lookup besides its terms.
+pub fn loop_arguments(lookup: &str) -> Arguments {
+    let named = (lookup == "first_found").then(|| (IN_LOOP.into(), true.into()));
+    Arguments { positional: Vec::new(), named: named.into_iter().collect() }
+}
+
+/// The folder that is searched for a task of this module.
+pub fn folder_of(module: &str) -> &'static str {
+    let folders = [("template", "templates"), ("var", "vars")];
+    folders.into_iter().find(|(word, _)| module.contains(word)).map_or("files", |(_, folder)| folder)
+}
 
 /// The names to try, gathered from the terms.
 struct Search<'a> {
@@ -102,9 +114,7 @@ impl Search<'_> {
 
     fn folder(&self) -> &'static str {
         let knows_task = self.in_loop || self.context.has(jinja::FIRST_FOUND_KNOWS_ITS_TASK);
-        let module = knows_task.then(|| self.context.resolver().module()).flatten().unwrap_or_default();
-        let folders = [("template", "templates"), ("var", "vars")];
-        folders.into_iter().find(|(word, _)| module.contains(word)).map_or("files", |(_, folder)| folder)
+        folder_of(&knows_task.then(|| self.context.resolver().module()).flatten().unwrap_or_default())
     }
 
     fn result(&self, path: &Path) -> Value {

@@ -12,7 +12,7 @@ mod tables;
 mod variables;
 
 pub(super) use files::matching;
-pub use first_found::IN_LOOP;
+pub use first_found::{folder_of, loop_arguments};
 pub use search::{Found, find_file};
 
 use super::Input::{Known, Raw, Shallow};
@@ -53,6 +53,11 @@ pub fn find(name: &str) -> Option<Function> {
         "vars" => Function::new(Raw, Kind::List, variables::vars),
         _ => return None,
     })
+}
+
+/// Whether the lookup asks for the scenario's stubs itself. For any other, a stub is simply the result.
+pub fn reads_stubs(name: &str) -> bool {
+    matches!(name, "env" | "lines" | "url" | "password")
 }
 
 /// Runs a lookup term by term, and puts the results together.

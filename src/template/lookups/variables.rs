@@ -72,7 +72,7 @@ pub fn config(context: &dyn Context, terms: &Value, arguments: &Arguments) -> Re
     let config = &context.semantics().config;
     let is_plain = arguments.named.iter().all(|(name, _)| matches!(name.as_str(), "on_missing" | "wantlist"));
     each_term(context, terms, |term| {
-        let setting = match &*string(term)? {
+        let setting: Option<Value> = match &*string(term)? {
             _ if !is_plain => None,
             "ANY_ERRORS_FATAL" => Some(config.any_errors_fatal.into()),
             "DEFAULT_FORCE_HANDLERS" => Some(config.force_handlers.into()),
@@ -82,7 +82,7 @@ pub fn config(context: &dyn Context, terms: &Value, arguments: &Arguments) -> Re
             "INJECT_FACTS_AS_VARS" => Some(config.inject_facts_as_vars.unwrap_or(true).into()),
             _ => None,
         };
-        let setting = setting.or_else(|| context.resolver().stubbed_lookup("config", term));
+
         let unknown = |kind| Value::from(Unknown::new(CauseKind::Lookup, "config").of_kind(kind));
         Ok(match setting {
             Some(setting) => Value::list([setting]),

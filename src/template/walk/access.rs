@@ -10,7 +10,7 @@ use crate::template::compile::tree::{Expression, Operation};
 use crate::template::objects::{Runtime, deferred, is_blank};
 use crate::template::operators::{defined, hashable, iterate};
 use crate::template::uncertain::{derive, distribute, hiding_items};
-use crate::template::{Context, View, plugins};
+use crate::template::{Context, View, jinja, plugins};
 use crate::value::{Data, Kind, ListKind, Map, Marks, Name, Result, Undefined, UndefinedKind, Unknown, Value};
 
 /// More keys than this are not kept for a suggestion.
@@ -106,6 +106,7 @@ impl Walker<'_> {
         let found = match &container.data {
             Data::Map(_) if hashable(defined(key)?).is_err() => None,
             Data::Map(map) => map.get(key).cloned().or_else(|| Some(map.rest()?.field(&key.shown_text()).into())),
+            Data::List(_) if let Some(name) = key.as_str() => jinja::group_field(self, container, name),
             Data::List(list) if !matches!(list.kind, ListKind::View(_) | ListKind::Generator) => {
                 index(list.len()).and_then(|index| list.get(index).cloned())
             }

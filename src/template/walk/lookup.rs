@@ -8,7 +8,7 @@ use crate::semantics::templating::{DEFERRED_FAILURES, EMBEDDED_CONSTANTS, NATIVE
 use crate::template::operators::{defined, iterate};
 use crate::template::plugins::{self, short_name};
 use crate::template::uncertain::{concatenate, derive, hiding_items};
-use crate::template::{Arguments, Context, PluginKind};
+use crate::template::{Arguments, Context, PluginKind, lookups};
 use crate::value::{Error, Kind, Marks, Result, Value};
 
 impl Walker<'_> {
@@ -59,7 +59,7 @@ impl Walker<'_> {
             }
             _ => vec![terms].into(),
         };
-        let items = self.look_up(name, &terms, &Arguments::default())?;
+        let items = self.look_up(name, &terms, &lookups::loop_arguments(short_name(name)))?;
         Ok(if self.has(NATIVE_RESULTS) { items } else { items.marked(Marks::UNSAFE) })
     }
 
@@ -67,7 +67,7 @@ impl Walker<'_> {
     fn look_up(&self, name: &str, terms: &Value, arguments: &Arguments) -> Result<Value> {
         let plugin = plugins::find(PluginKind::Lookup, name, self.semantics());
         let run = |terms: &Value| self.apply_plugin(PluginKind::Lookup, name, plugin, terms, arguments);
-        let each = terms.as_list().map_or(&[][..], |terms| terms);
+        let each = terms.as_list().filter(|_| !lookups::reads_stubs(short_name(name))).map_or(&[][..], |terms| terms);
         let stubs = each.iter().map(|term| self.resolver.stubbed_lookup(short_name(name), term)).collect_vec();
         if stubs.iter().all(Option::is_none) {
             return run(terms);

@@ -9,7 +9,7 @@ mod sequences;
 mod text;
 mod wordwrap;
 
-pub use ordering::sorted_by_keys;
+pub use ordering::{group_field, sorted_by_keys};
 
 use super::operands::unmodelled;
 use crate::template::Function;

@@ -10,19 +10,17 @@ use crate::template::jinja::operands::{
 };
 use crate::template::operators::defined;
 use crate::template::{Arguments, Context, operators};
-use crate::value::{Error, Kind, Marks, Result, Undefined, Unknown, Value};
+use crate::value::{Error, Kind, ListKind, Marks, Result, Undefined, Unknown, Value};
 
 type Keyed = (Value, Value);
 
 /// Python's stable `sorted`, of pairs of a key and an element. `None` if unknown keys decide the order.
 pub fn sorted_by_keys(context: &dyn Context, pairs: Vec<Keyed>, reverse: bool) -> Result<Option<Vec<Keyed>>> {
-    if pairs.len() > 1 {
-        if let Some(undefined) = pairs.iter().find_map(|(key, _)| key.first_undefined()) {
-            return Err(undefined.clone().into());
-        }
-        if pairs.iter().any(|(key, _)| key.holds(Marks::UNKNOWN)) {
-            return Ok(None);
-        }
+    if pairs.len() > 1 || context.has(jinja::UNDEFINED_ARGUMENTS_SPREAD) {
+        pairs.iter().try_for_each(|(key, _)| operators::wholly_defined(key).map(drop))?;
+    }
+    if pairs.len() > 1 && pairs.iter().any(|(key, _)| key.holds(Marks::UNKNOWN)) {
+        return Ok(None);
     }
     let earlier = if reverse { Ordering::Greater } else { Ordering::Less };
     merge_sort(pairs, &|left, right| Ok(operators::order(context, left, right)? == earlier)).map(Some)
@@ -155,6 +153,13 @@ pub fn max(context: &dyn Context, input: &Value, arguments: &Arguments) -> Resul
     extreme(context, input, arguments, true)
 }
 
+/// `grouper` or `list` of one of the pairs that `groupby` gives.
+pub fn group_field(context: &dyn Context, group: &Value, name: &str) -> Option<Value> {
+    let [grouper, members] = &group.as_list().filter(|list| list.kind == ListKind::Tuple)?[..] else { return None };
+    let field = [("grouper", grouper), ("list", members)].into_iter().find(|(field, _)| *field == name)?.1;
+    (members.as_list().is_some() && !context.has(jinja::GROUPS_ARE_PLAIN)).then(|| field.clone())
+}
+
 pub fn groupby(context: &dyn Context, input: &Value, arguments: &Arguments) -> Result<Value> {
     let [attribute, default, case_sensitive] = arguments.bind(["attribute", "default", "case_sensitive"])?;
     if given(default).or(case_sensitive).is_some() {
@@ -165,6 +170,8 @@ pub fn groupby(context: &dyn Context, input: &Value, arguments: &Arguments) -> R
     }
     let path = Attribute::new(Some(required(attribute, "attribute")?));
     let exact = flag(case_sensitive) || !context.has(jinja::JINJA_3);
+    // An undefined key ends the filter before the default is tried.
+    let default = default.filter(|_| !context.has(jinja::UNDEFINED_ARGUMENTS_SPREAD));
     let grouper = |element: &Value| path.with_default(context, element, default);
     let pairs = keyed(context, input, |element| Ok(folded(grouper(element)?, exact)))?;
     let Some(sorted) = sorted_by_keys(context, pairs.clone(), false)? else {

@@ -7,6 +7,7 @@ use regex::{Captures, Regex};
 
 use super::{converted, written};
 use crate::semantics::Limit;
+use crate::template::jinja::methods::text::{Side, padded};
 use crate::template::jinja::operands::{text_with_holes, undecided, wrong_type};
 use crate::template::operators::defined;
 use crate::template::{Arguments, Context};
@@ -19,6 +20,10 @@ static PIECE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static STEP: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\.([^.\[]+)|\[([^\]]+)\]").expect("a valid pattern"));
 
+static TEXT_SPEC: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"^(?:(?<fill>.)?(?<align>[<>^]))?(?<zero>0)?(?<width>[0-9]+)?(?:\.(?<precision>[0-9]+))?s?$";
+    Regex::new(pattern).expect("a valid pattern")
+});
 static PERCENTAGE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^>?(?<width>(?:[1-9][0-9]*)?)(?<precision>(?:\.[0-9]+)?)%$").expect("a valid pattern")
 });
@@ -114,14 +119,42 @@ impl Fields<'_> {
     }
 
     fn write(&mut self, spec: &str, operand: &Value) -> Result<String> {
-        let write = |spec: &str, operand: &Value| written(self.context, FormatStyle::StrFormat, &format!("{{:{spec}}}"), operand);
+        let write = |spec: &str, operand: &Value| {
+            written(self.context, FormatStyle::StrFormat, &format!("{{:{spec}}}"), operand)
+        };
         if let Some((parts, share)) = PERCENTAGE.captures(spec).zip(operand.as_float()) {
             let digits = write(&format!("{}f", &parts["precision"]), &(share * 100.0).into())?;
             return write(&format!(">{}", &parts["width"]), &format!("{digits}%").into());
         }
-        if operand.as_float().is_some() && BEYOND_MINIJINJA.is_match(spec) {
+        if let Some(text) = operand.as_str() {
+            return self.write_text(spec, text);
+        }
+        if BEYOND_MINIJINJA.is_match(spec) {
             return Ok(self.unmodelled(spec));
         }
+        if spec
+            .rsplit(['<', '>', '^'])
+            .next()
+            .is_some_and(|rest| rest.contains('.') && rest.ends_with(['d', 'x', 'X', 'o', 'b']))
+        {
+            return Err(Error::failure(format!("an integer has no precision, as in `:{spec}`")));
+        }
         write(spec, operand)
+    }
+
+    /// Not left to minijinja, which counts bytes.
+    fn write_text(&self, spec: &str, text: &str) -> Result<String> {
+        let parts =
+            TEXT_SPEC.captures(spec).ok_or_else(|| wrong_type(&format!("a number for `:{spec}`"), &text.into()))?;
+        let size = |name| parts.name(name).map(|digits| digits.as_str().parse().unwrap_or(i64::MAX));
+        let text: String = text.chars().take(size("precision").map_or(usize::MAX, |most| most as usize)).collect();
+        let fill = parts.name("fill").or(parts.name("zero")).and_then(|fill| fill.as_str().parse().ok()).unwrap_or(' ');
+        let (length, width) = (text.chars().count() as i64, size("width").unwrap_or(0));
+        let right_edge = match parts.name("align").map(|align| align.as_str()) {
+            Some(">") => width,
+            Some("^") => length + (width - length) / 2,
+            _ => 0,
+        };
+        padded(self.context, &padded(self.context, &text, right_edge, fill, Side::Start)?, width, fill, Side::End)
     }
 }
