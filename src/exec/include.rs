@@ -170,7 +170,9 @@ impl Runner<'_> {
             if self.recurs_on_an_unknown(task, frame, &members) {
                 continue;
             }
-            let frame = frame.enter(FrameKind::Include { task: task.clone(), time, file, item }, keywords.as_ref());
+            let hosts = members.iter().map(|member| member.host).collect();
+            let kind = FrameKind::Include { task: task.clone(), time, file, item, nodes: nodes.clone(), hosts };
+            let frame = frame.enter(kind, keywords.as_ref());
             self.load_included_roles(&nodes, &frame);
             entered.push((nodes, frame, members));
         }

@@ -32,8 +32,8 @@ use crate::load::Loader;
 use crate::playbook::Playbook;
 use crate::scenario::Stubs;
 use crate::template::Engine;
-use crate::trace::Trace;
-use crate::vars::Reader;
+use crate::trace::{Outcome, Step, Trace};
+use crate::vars::{Reader, View};
 
 /// The flags of `ansible-playbook` that affect a run, and playsim's own.
 #[derive(Clone, Debug, Default)]
@@ -56,6 +56,7 @@ pub struct Options {
     pub without_memo: bool,
 }
 
+#[derive(Clone)]
 pub struct Run<'a> {
     pub loader: &'a Loader,
     pub engine: &'a Engine,
@@ -73,4 +74,11 @@ pub fn simulate(run: Run) -> Trace {
     let mut runner = runner::Runner::new(run, &reader);
     runner.playbooks(playbooks);
     runner.into_trace()
+}
+
+/// What a step would do with the variables of `view`. Nothing is written, and nothing is included.
+pub fn retry(run: &Run, step: &Step, view: &View) -> Outcome {
+    let Run { loader, options, .. } = *run;
+    let site = execution::Site { task: &step.task, frame: &step.frame, loader, options, is_rescued: false };
+    site.execute(view, site.verdict(view)).outcome
 }

@@ -72,10 +72,17 @@ impl Runner<'_> {
         let (members, unmatched) = self.select_hosts(&pattern, play.hosts.span)?;
         self.play.hosts = members.iter().map(|member| member.host).collect();
         let hosts = self.play.hosts.clone();
-        self.trace.plays.push(PlayRun { play: play.clone(), pattern, unmatched, hosts, time: self.time, scope });
+        let (index, end) = (self.trace.plays.len(), (scope.clone(), self.time));
+        self.trace.plays.push(PlayRun { play: play.clone(), pattern, unmatched, hosts, time: self.time, scope, end });
         if members.is_empty() {
             return Ok(());
         }
+        let walked = self.run_batches(play, members);
+        self.trace.plays[index].end = (self.scope(&self.play.frame.clone(), None), self.tick());
+        walked
+    }
+
+    fn run_batches(&mut self, play: &Arc<Play>, members: Vec<Member>) -> Walk {
         self.read_vars_folders()?;
         self.note_strategy()?;
         let percentage = self.play_keyword(Keyword::MaxFailPercentage)?;

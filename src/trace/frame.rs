@@ -2,7 +2,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::definition::Definitions;
-use crate::playbook::{Block, BlockKind, Field, Keyword, Keywords, Play, RoleUse, Task};
+use crate::inventory::HostId;
+use crate::playbook::{Block, BlockKind, Field, Keyword, Keywords, Node, Play, RoleUse, Task};
 use crate::vars::Time;
 
 #[derive(Debug)]
@@ -18,6 +19,9 @@ pub enum FrameKind {
         file: Option<PathBuf>,
         /// The include's loop variables.
         item: Arc<Definitions>,
+        nodes: Arc<[Node]>,
+        /// The hosts that enter it.
+        hosts: Vec<HostId>,
     },
 }
 

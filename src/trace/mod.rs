@@ -48,6 +48,8 @@ pub struct PlayRun {
     pub hosts: Vec<HostId>,
     pub time: Time,
     pub scope: Arc<Scope>,
+    /// The play's variables as its last step left them, and a time that sees all its writes.
+    pub end: (Arc<Scope>, Time),
 }
 
 /// One task, as some hosts met it together.

@@ -120,6 +120,11 @@ impl View<'_> {
         shape.reads.clone()
     }
 
+    /// Has the evaluation in progress kept, however many other results it has.
+    pub fn mark_costly(&self) {
+        self.record(|reads| reads.cost = reads.cost.max(COSTLY));
+    }
+
     pub(super) fn record(&self, add: impl FnOnce(&mut Reads)) {
         self.reads.borrow_mut().as_mut().map(add);
     }
