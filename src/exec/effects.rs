@@ -199,7 +199,14 @@ impl Runner<'_> {
         } else {
             certain.extend(groups.iter().filter_map(Value::as_str).map(String::from));
         }
-        self.trace.inventory.add_host(name, &certain, definitions, span, semantics);
+        let changed = self.trace.inventory.add_host(name, &certain, definitions, span, semantics);
+        // Ansible counts the host among those of the play, though it takes no task there.
+        if let Some(host) = self.trace.inventory.find_host(name).filter(|_| changed)
+            && !self.play.hosts.contains(&host)
+        {
+            self.play.hosts.push(host);
+            self.play.scopes.hosts_changed();
+        }
         self.inventory_changed();
         for group in groups {
             if let Some(doubt) = landing.guard.conditions().next().or(group.as_unknown()) {

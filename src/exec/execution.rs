@@ -215,7 +215,7 @@ impl Execution {
         {
             (outcome.failure, outcome.ignored) = (pass.failure, pass.ignored);
         }
-        if let (Truth::Unknown(doubt), false) = (pass.returned.truth("failed"), pass.ignored) {
+        if let (Truth::Unknown(doubt), false) = (pass.returned.fails(), pass.ignored) {
             self.may_fail = Some(doubt);
         }
         outcome.calls.extend(pass.call);
@@ -277,7 +277,9 @@ fn loop_result(view: &View, execution: &Execution, source: &Source, results: Vec
         }
         truth => returned.set(key, truth),
     };
-    flag("skipped", skipped.clone(), semantics.has(LOOP_RESULT_HAS_SKIPPED));
+    if semantics.has(LOOP_RESULT_HAS_SKIPPED) || semantics.has(UNIFIED_RESULTS) {
+        flag("skipped", skipped.clone(), semantics.has(LOOP_RESULT_HAS_SKIPPED));
+    }
     flag("failed", failed.clone(), semantics.has(UNIFIED_RESULTS));
     let message = match (skipped, failed) {
         (Truth::True, _) if semantics.has(LOOP_RESULT_HAS_SKIPPED) || semantics.has(UNIFIED_RESULTS) => {

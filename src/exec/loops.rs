@@ -7,7 +7,7 @@ use super::execution::Site;
 use crate::modules::{Failure, FailureKind};
 use crate::playbook::{Field, Loop};
 use crate::semantics::Limit;
-use crate::semantics::running::{BARE_LOOPS, MAP_TERMS_ARE_KEYS, SQUASHED_LOOPS};
+use crate::semantics::running::{BARE_LOOPS, SQUASHED_LOOPS};
 use crate::value::{Data, Error, ListKind, Marks, Name, Result, Unknown, Value};
 use crate::vars::View;
 
@@ -70,23 +70,19 @@ fn looked_up(site: &Site, view: &View, lookup: &str, terms: &Value) -> Result<Va
         _ => terms.clone(),
     };
     let terms = if lookup.ends_with("first_found") { with_gaps(view, &terms)? } else { view.finish(&terms)? };
-    let terms = match &terms.data {
-        Data::List(_) => terms,
-        Data::Unknown(unknown) if matches!(lookup, "items" | "list") && is_lists(&unknown.choices) => return Ok(terms),
-        Data::Unknown(unknown) if unknown.text.is_none() => {
-            return Ok(Value::from(Unknown::derive(lookup, crate::value::Kind::List, [&terms])).marked(terms.marks));
-        }
-        Data::Map(map)
-            if matches!(lookup, "items" | "list" | "flattened") && view.semantics().has(MAP_TERMS_ARE_KEYS) =>
-        {
-            match map.rest() {
-                Some(rest) => return Ok(rest.clone().into()),
-                None => Value::list(map.keys().cloned()).marked(terms.marks),
-            }
-        }
-        _ => Value::list([terms]),
+    if matches!(lookup, "items" | "list") && terms.as_unknown().is_some_and(|unknown| is_lists(&unknown.choices)) {
+        return Ok(terms);
+    }
+    let items = view.loop_items(lookup, &terms, &site.task.module)?;
+    let as_list = |item: &Value| {
+        item.as_list().map_or_else(|| item.clone(), |tuple| Value::list(tuple.to_vec()).marked(item.marks))
     };
-    view.loop_items(lookup, &terms, &site.task.module)
+    Ok(match items.as_list() {
+        Some(list) if list.iter().filter_map(Value::as_list).any(|item| item.kind == ListKind::Tuple) => {
+            Value::list(list.iter().map(as_list)).marked(items.marks)
+        }
+        _ => items,
+    })
 }
 
 fn is_lists(choices: &[Value]) -> bool {

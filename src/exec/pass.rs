@@ -61,7 +61,7 @@ impl Pass {
 
     /// Sets the status from the result.
     fn conclude(&mut self, site: &Site, view: &View) {
-        let failed = self.returned.truth("failed");
+        let failed = self.returned.fails();
         if !failed.is_false() {
             self.ignored = site.flag(view, Keyword::IgnoreErrors).is_some_and(|ignores| !ignores.is_false());
         }
@@ -259,7 +259,7 @@ impl Site<'_> {
         }
         returned.entries.entry("changed".into()).or_insert(false.into());
         let attempts = self.most_attempts(view)?;
-        if attempts > 1 {
+        if attempts > 1 || !task.until.is_empty() && !semantics.has(RETRIES_WITHOUT_UNTIL) {
             returned.set("attempts", 1);
         }
         if task.changed_when.is_empty() && task.failed_when.is_empty() && attempts == 1 {
@@ -333,7 +333,6 @@ impl Site<'_> {
             }
             Truth::False => {
                 returned.set("attempts", attempts - 1);
-                // Newer versions let `failed_when` have the last word.
                 if view.semantics().has(UNIFIED_RESULTS) && !self.task.failed_when.is_empty() {
                     return;
                 }

@@ -118,7 +118,8 @@ impl Runner<'_> {
                 _ if prompt.encrypt || !self.reader.stubs.complete => {
                     Unknown::new(CauseKind::Runtime, prompt.name.as_str()).into()
                 }
-                Some(default) => default.value.clone(),
+                Some(default) if default.value.as_str().is_some() => default.value.clone(),
+                Some(default) => default.value.text().into_owned().into(),
                 None => "None".into(),
             };
             let marks = if prompt.private { Marks::SECRET } else { Marks::empty() };
@@ -261,7 +262,8 @@ impl Runner<'_> {
                 {
                     add(Level::BlockVars, apply.vars.as_ref());
                 }
-                add(Level::IncludeParams, task.keywords.vars.as_ref());
+                let level = if task.module == "include" { Level::BlockVars } else { Level::IncludeParams };
+                add(level, task.keywords.vars.as_ref());
                 add(Level::IncludeParams, Some(item));
             }
         }

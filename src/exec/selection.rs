@@ -124,7 +124,9 @@ impl Runner<'_> {
             let each = rendered.as_list().map_or(std::slice::from_ref(&rendered), |list| list);
             tags.extend(each.iter().map(|tag| ArcStr::from(tag.text())));
         }
-        if !is_selected(&tags, &self.options.tags, &self.options.skip_tags) {
+        // The old `include` is walked for the tagged tasks that it may hold.
+        let only = if task.module == "include" { &[][..] } else { &self.options.tags };
+        if !is_selected(&tags, only, &self.options.skip_tags) {
             return Some(Omitted::Tags(tags));
         }
         if !self.started && task.span != frame.play.span {

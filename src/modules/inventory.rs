@@ -1,6 +1,7 @@
 //! `add_host` and `group_by`.
 
 use super::{Answer, Call, Effect, FailureKind, Returned};
+use crate::inventory::parse_address;
 use crate::semantics::running::GROUP_BY_REPLACES_SPACES;
 use crate::value::Value;
 
@@ -14,11 +15,14 @@ pub fn add_host(call: &Call) -> Answer {
         _ if groups.as_unknown().is_some() => vec![groups],
         _ => return Err(call.failure(FailureKind::Module, "the groups of `add_host` must be a list")),
     };
+    let address = name.as_str().and_then(parse_address);
+    let port = address.and_then(|(_, port)| port).map(|port| ("ansible_ssh_port".into(), port.into()));
+    let name = address.map_or_else(|| name.clone(), |(host, _)| Value::from(host).marked(name.marks));
     let given = call.args.as_map().into_iter().flat_map(|args| args.iter());
     let variables =
         given.filter(|(key, _)| !matches!(key.as_str(), Some("name" | "hostname" | "groupname" | "groups")));
-    let variables =
-        Value::map(variables.map(|(key, value)| (key.clone(), value.clone()))).marked(call.args.marks.spreading());
+    let variables = Value::map(variables.map(|(key, value)| (key.clone(), value.clone())).chain(port))
+        .marked(call.args.marks.spreading());
 
     let inventory = &call.view.scope.world.inventory;
     let is_new = name.as_str().is_some_and(|name| inventory.find_host(name).is_none());

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 
 use super::Failure;
-use crate::value::{Entries, Map, Name, Truth, Unknown, Value};
+use crate::value::{Entries, Kind, Map, Name, Truth, Unknown, Value};
 use crate::vars::GuardedLayer;
 
 /// What a module asks the run to change.
@@ -63,6 +63,14 @@ impl Returned {
         self.entries.get(key).map_or(Truth::False, Value::truth)
     }
 
+    /// Whether the task fails. `failed_when` has the last word, even when retries have run out.
+    pub fn fails(&self) -> Truth {
+        self.entries
+            .get("failed_when_result")
+            .filter(|word| word.kind() == Kind::Bool)
+            .map_or_else(|| self.truth("failed"), Value::truth)
+    }
+
     pub fn value(&self) -> Value {
         Map::with_rest(self.entries.clone(), self.rest.clone()).into()
     }
@@ -71,7 +79,7 @@ impl Returned {
 impl From<Failure> for Returned {
     fn from(failure: Failure) -> Self {
         // Ansible's own wording differs, and between its versions too.
-        let wording = Unknown::unmodelled("the wording of Ansible's error").of_kind(crate::value::Kind::Str);
+        let wording = Unknown::unmodelled("the wording of Ansible's error").of_kind(Kind::Str);
         let returned = Self { failure: Some(failure), ..Self::default() };
         returned.with("failed", true).with("msg", Unknown { truth: Some(true), ..wording })
     }

@@ -32,8 +32,6 @@ pub const BARE_LOOPS: Behaviour = Behaviour::before(2, 2);
 pub const LOOP_BEFORE_CONDITION: Behaviour = Behaviour::before(2, 0);
 /// `with_items` on a package module makes one call with a list.
 pub const SQUASHED_LOOPS: Behaviour = Behaviour::before(2, 11);
-/// `with_items` over a map gives its keys, and not the map as one item.
-pub const MAP_TERMS_ARE_KEYS: Behaviour = Behaviour::before(2, 19);
 /// `retries` works without `until`, and `retries: 0` counts no attempt.
 pub const RETRIES_WITHOUT_UNTIL: Behaviour = Behaviour::since(2, 16);
 
@@ -56,3 +54,5 @@ pub const OMITTED_KEYWORDS_ARE_INHERITED: Behaviour = Behaviour::since(2, 14);
 pub const MODULE_DEFAULTS_ARE_RESOLVED: Behaviour = Behaviour::since(2, 12);
 /// `debug: var=` of something undefined still succeeds, with this text as its value.
 pub const DEBUG_SAYS_NOT_DEFINED: Behaviour = Behaviour::before(2, 19);
+/// `hostvars` lists the implicit localhost.
+pub const HOSTVARS_LIST_LOCALHOST: Behaviour = Behaviour::since(2, 17).until(2, 19);

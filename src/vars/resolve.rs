@@ -9,6 +9,7 @@ use itertools::Itertools;
 use super::View;
 use super::magic::NAMES;
 use crate::scenario::matches;
+use crate::semantics::running::HOSTVARS_LIST_LOCALHOST;
 use crate::template::{Arguments, Context, PluginKind, Resolver};
 use crate::value::{Name, Result, Undefined, Unknown, Value, fingerprint_of};
 
@@ -87,7 +88,12 @@ impl Resolver for View<'_> {
 
     fn hosts(&self) -> Value {
         let groups = self.get(Name::new("groups")).unwrap_or_default();
-        groups.get("all").unwrap_or_default()
+        let (hosts, inventory) = (groups.get("all").unwrap_or_default(), &self.scope.world.inventory);
+        let implicit = inventory.find_host("localhost").filter(|host| inventory.host(*host).implicit);
+        match hosts.as_list().filter(|_| implicit.is_some() && self.semantics().has(HOSTVARS_LIST_LOCALHOST)) {
+            Some(hosts) => Value::list(hosts.iter().cloned().chain(["localhost".into()])),
+            None => hosts,
+        }
     }
 
     fn has_host(&self, host: &str) -> bool {
