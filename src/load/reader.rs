@@ -16,7 +16,7 @@ use crate::playbook::Field;
 use crate::semantics::{Behaviour, Limit};
 use crate::source::{Presence, ReadError, Span};
 use crate::template::{Engine, Plain, Resolver};
-use crate::value::{CauseKind, Error, Unknown, Value};
+use crate::value::{CauseKind, Error, ErrorKind, Unknown, Value};
 use crate::yaml;
 
 /// Results by key. No lock is held while one is computed, and the first to finish is kept.
@@ -197,7 +197,15 @@ impl<'a> Reader<'a> {
                 .find(|path| sources.probe(path) != Presence::Missing);
             scope.define(Level::VarsFiles, &file.and_then(|file| self.variables(&file).ok()));
         }
-        render(&scope.layers, value)
+        let kinds = ["filter_plugins", "test_plugins", "lookup_plugins"];
+        let has_plugins = kinds.iter().any(|kind| !self.loader.plugin_folders(kind).is_empty());
+        render(&scope.layers, value).or_else(|error| match error.kind() {
+            // The project's plugins are not at hand here, so what fails may well work.
+            ErrorKind::Syntax | ErrorKind::Failure if has_plugins => {
+                Ok(Unknown::unmodelled("a plugin in an import").into())
+            }
+            _ => Err(error),
+        })
     }
 
     pub fn unrenderable(&mut self, error: &Error, span: Span) {

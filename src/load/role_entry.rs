@@ -68,7 +68,7 @@ impl Reader<'_> {
         let flag = |name| option(name).and_then(|value| value.as_flag());
         let file = |name| {
             let written = option(name)?.text().into_owned();
-            let keeps_folders = self.has(loading::FOLDERS_IN_FROM_OPTIONS);
+            let keeps_folders = how == Use::Included || self.has(loading::FOLDERS_IN_FROM_OPTIONS);
             Some(if keeps_folders { &written } else { written.rsplit('/').next()? }.into())
         };
         let choice = Choice {

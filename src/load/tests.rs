@@ -188,12 +188,14 @@ fn includes_are_static_or_dynamic_by_version() {
         ("2.4", "{include_role: {name: r}}", "include_role"),
         ("2.21", "{import_tasks: sub/b.yml}", "sub/b.yml[sub/a.yml[debug]]"),
         ("2.21", "{import_tasks: '{{ playbook_dir }}/a.yml'}", "a.yml[ping]"),
+        ("2.21", "{import_tasks: \"{{ 'a' | own }}\"}", "block[import_tasks]"),
         ("2.21", "{import_tasks: ../outside.yml}", "block[import_tasks]"),
         ("2.21", "{import_role: {name: r, tasks_from: sub/main}}", "roles/r[debug]"),
         ("2.16", "{import_role: {name: r, tasks_from: sub/main}}", "roles/r[ping]"),
     ];
     let files = [
         ("a.yml", PING),
+        ("filter_plugins/own.py", ""),
         ("sub/a.yml", "- debug:"),
         ("sub/b.yml", "- import_tasks: a.yml"),
         ("roles/r/tasks/main.yml", PING),

@@ -230,7 +230,8 @@ impl Painter<'_> {
     }
 
     fn boxed(&self, index: NodeIndex) -> Shape {
-        let tally = self.tallies.map(|tallies| {
+        let has_tasks = self.graph.descendants(index).any(|inner| self.graph.dag[inner].task().is_some());
+        let tally = self.tallies.filter(|_| has_tasks).map(|tallies| {
             let inside = if self.is_folded(index) { self.graph.descendants(index).collect() } else { vec![index] };
             inside.iter().filter_map(|inner| tallies.get(inner)).fold(Tally::default(), Tally::plus)
         });

@@ -32,7 +32,7 @@ pub const STRICT_INCLUDE_KEYWORDS: Behaviour = Behaviour::since(2, 8);
 pub const STRICT_INCLUDE_OPTIONS: Behaviour = Behaviour::since(2, 7);
 pub const STRICT_ROLE_OPTIONS: Behaviour = Behaviour::since(2, 3);
 pub const PUBLIC_ON_IMPORT_ROLE: Behaviour = Behaviour::since(2, 17);
-/// `tasks_from` and its siblings keep their folders. Before, only the last part counted.
+/// The `tasks_from` of an import, and its siblings, keep their folders. Before, only the last part counted.
 pub const FOLDERS_IN_FROM_OPTIONS: Behaviour = Behaviour::since(2, 17);
 /// `tasks_from` and its siblings fail even if the role has no such folder. Before, they then gave nothing.
 pub const CHOSEN_FILE_NEEDS_FOLDER: Behaviour = Behaviour::since(2, 21);
