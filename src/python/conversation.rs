@@ -11,6 +11,7 @@ use super::index::word;
 use super::wire::Wire;
 use super::worker::{Process, State, Worker};
 use crate::semantics::Limit;
+use crate::semantics::filters::HOSTVARS_ARE_DICTS;
 use crate::semantics::templating::LAZY_CONTAINERS;
 use crate::template::{Arguments, Context, PluginKind, View, operators};
 use crate::value::{Error, Kind, Marks, Result, Unknown, Value};
@@ -81,8 +82,16 @@ impl Conversation<'_> {
     }
 
     fn send(&mut self, value: &Value) -> Json {
+        let as_dicts = self.context.has(HOSTVARS_ARE_DICTS);
+        let stays_lazy = !as_dicts || matches!(View::of(value), Some(View::Hosts | View::Variables(None)));
+        let plain = if stays_lazy { None } else { self.context.plain(value).ok() };
         let mut state = self.state.borrow_mut();
-        state.process.as_mut().map_or(Json::Null, |process| self.wire.send(value, &mut process.kept))
+        let Some(process) = &mut state.process else { return Json::Null };
+        let mut json = self.wire.send(plain.as_ref().unwrap_or(value), &mut process.kept);
+        if as_dicts && json["hosts"] == true {
+            json["dict"] = true.into();
+        }
+        json
     }
 
     fn opening(&mut self) -> Json {

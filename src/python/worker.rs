@@ -1,6 +1,7 @@
 //! The Python process, and the lines that pass to and from it.
 
 use std::cell::RefCell;
+use std::fs;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
@@ -13,9 +14,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
 use tempfile::TempDir;
 
-const PROGRAM: &str = include_str!("worker.py");
-/// `-c` puts the current folder on the path, where a file of the project could pass for a standard module.
-const LAUNCHER: &str = "import sys; sys.path = [folder for folder in sys.path if folder]; exec(sys.argv.pop())";
+/// The program's files. They are written to a scratch folder, so that no file of the project is on Python's path.
+const PROGRAM: [(&str, &str); 2] =
+    [("worker.py", include_str!("worker.py")), ("playsim_unknowns.py", include_str!("playsim_unknowns.py"))];
 
 pub(super) struct Worker {
     pub interpreter: PathBuf,
@@ -54,9 +55,11 @@ impl Process {
     pub fn start(interpreter: &Path, root: &Path) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
         let scratch = TempDir::new()?;
+        PROGRAM.iter().try_for_each(|(name, text)| fs::write(scratch.path().join(name), text))?;
         let is_bare_name = interpreter.components().count() == 1;
         let child = Command::new(if is_bare_name { interpreter.into() } else { std::path::absolute(interpreter)? })
-            .args(["-B", "-c", LAUNCHER, PROGRAM])
+            .arg("-B")
+.arg(scratch.path().join(PROGRAM[0].0))
             .current_dir(root)
             .env("ANSIBLE_LOCAL_TEMP", scratch.path())
             .env("ANSIBLE_LOG_PATH", scratch.path().join("log"))

@@ -46,6 +46,8 @@ pub const NULL_HAS_NO_DOCUMENTS: Behaviour = Behaviour::since(2, 19);
 pub const DAY_BEFORE_MONTH: Behaviour = Behaviour::before(2, 4);
 /// The address filters are those of `ansible.utils`, which check and convert their arguments first.
 pub const ADDRESS_ARGUMENTS_CHECKED: Behaviour = Behaviour::since(2, 10);
+/// To a plugin, `hostvars` and each host in it are instances of `dict`.
+pub const HOSTVARS_ARE_DICTS: Behaviour = Behaviour::before(2, 5);
 
 pub const COLLECTION_FILTERS: Behaviour = Behaviour::since(2, 9);
 pub const RANDOM_SEED: Behaviour = Behaviour::since(2, 3);
