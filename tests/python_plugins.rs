@@ -40,10 +40,19 @@ class FilterModule(object):
 
 const PLUGINS: [(&str, &str); 5] = [
     ("filter_plugins/all.py", FILTERS),
-    ("filter_plugins/broken.py", "import not_installed\nclass FilterModule:\n def filters(self):\n  return {'broken': len}"),
+    (
+        "filter_plugins/broken.py",
+        "import not_installed\nclass FilterModule:\n def filters(self):\n  return {'broken': len}",
+    ),
     ("test_plugins/computed.py", "class TestModule:\n def tests(self):\n  return dict(big=lambda number: number > 9)"),
-    ("lookup_plugins/twice.py", "class LookupModule:\n def __init__(self, **_): pass\n def run(self, terms, **_): return terms * 2"),
-    ("collections/ansible_collections/my/own/plugins/filter/a.py", "class FilterModule:\n def filters(self):\n  return {'size': len}"),
+    (
+        "lookup_plugins/twice.py",
+        "class LookupModule:\n def __init__(self, **_): pass\n def run(self, terms, **_): return terms * 2",
+    ),
+    (
+        "collections/ansible_collections/my/own/plugins/filter/a.py",
+        "class FilterModule:\n def filters(self):\n  return {'size': len}",
+    ),
 ];
 
 const PLAY: &str = "- hosts: one
@@ -56,7 +65,9 @@ const PLAY: &str = "- hosts: one
 /// A project that prints each expression, or `fails`.
 fn project(expressions: &[&str]) -> Scratch {
     let task = |expression| {
-        format!("    - block:\n        - debug:\n            msg: |-\n              {{{{ {expression} }}}}.\n      rescue: [debug: {{msg: fails.}}]")
+        format!(
+            "    - block:\n        - debug:\n            msg: |-\n              {{{{ {expression} }}}}.\n      rescue: [debug: {{msg: fails.}}]"
+        )
     };
     let playbook = format!("{PLAY}{}\n", expressions.iter().map(task).format("\n"));
     Scratch::new(&[&PLUGINS[..], &[("site.yml", &playbook), ("hosts", "one\ntwo colour=red\n")]].concat())
@@ -128,8 +139,13 @@ fn an_unknown_spoils_the_result_only_if_it_is_looked_at() {
 #[test]
 fn a_plugin_that_cannot_run_is_unknown_with_a_note() {
     let line = format!("{} --max plugin-seconds=3", running());
-    let table =
-        [("1 | broken", "unknown"), ("1 | needs", "unknown"), ("1 | dies", "unknown"), ("1 | sleeps", "unknown"), ("1 | same", "1")];
+    let table = [
+        ("1 | broken", "unknown"),
+        ("1 | needs", "unknown"),
+        ("1 | dies", "unknown"),
+        ("1 | sleeps", "unknown"),
+        ("1 | same", "1"),
+    ];
     let report = check(&line, &table).json(&line).to_string();
     for note in ["broken.py cannot be loaded", "`needs` was not run", "Python ended", "--max plugin-seconds"] {
         assert!(report.contains(note), "{note}: {report}");

@@ -11,7 +11,18 @@ import sys
 import types
 from collections import OrderedDict
 
-from playsim_unknowns import Looked, Unknown, WatchedDict, WatchedList, calls, is_opaque, look, reveal, state_of, watched
+from playsim_unknowns import (
+    Looked,
+    Unknown,
+    WatchedDict,
+    WatchedList,
+    calls,
+    is_opaque,
+    look,
+    reveal,
+    state_of,
+    watched,
+)
 
 try:
     from collections.abc import Iterator, KeysView, Mapping, ValuesView
@@ -30,7 +41,7 @@ OUTBOX = os.fdopen(os.dup(0), "wb")
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
 kept = {}  # type: dict[int, object]
-modules = {}  # type: dict[str, object]
+modules = {}  # type: dict[str, types.ModuleType | Trouble]
 
 
 class Trouble(BaseException):
@@ -76,19 +87,22 @@ class Omit(TEXT):  # type: ignore[misc,valid-type]
     handle = 0
 
 
+def ending_in(error, reply):
+    # type: (BaseException, dict) -> BaseException
+    """An error that the plugin may catch, with what to tell playsim if it does not."""
+    vars(error)["playsim_reply"] = reply
+    return error
+
+
 def undefined(handle):
     # type: (int) -> object
     """Jinja's own undefined value where there is Jinja, so that plugins recognise it."""
     if StrictUndefined is None:
         return Unknown(handle, False)
 
-    def error(message):
-        raised = UndefinedError(message)
-        raised.playsim_reply = {"looked": handle}
-        return raised
-
     members = {"is_playsim_undefined": handle, "__slots__": ()}
-    return type("AnsibleUndefined", (StrictUndefined,), members)(exc=error)
+    kind = type("AnsibleUndefined", (StrictUndefined,), members)
+    return kind(exc=lambda message: ending_in(UndefinedError(message), {"looked": handle}))
 
 
 def decode(data):
@@ -134,12 +148,12 @@ def encode(value):
     if isinstance(value, bytes):
         return value.decode("utf-8", "replace")
     if isinstance(value, Mapping):
-        entries = dict.items(value) if kind is WatchedDict else value.items()
+        entries = dict.items(value) if type(value) is WatchedDict else value.items()
         return {"map": [encode(part) for entry in entries for part in entry], "rest": getattr(value, "rest", None)}
     if isinstance(value, tuple):
         return {"tuple": [encode(item) for item in value]}
     if isinstance(value, (list, Iterator, KeysView, ValuesView, type(range(0)))):
-        return [encode(item) for item in (list.__iter__(value) if kind is WatchedList else value)]
+        return [encode(item) for item in (list.__iter__(value) if type(value) is WatchedList else value)]
     return {"other": kind.__name__}
 
 
@@ -173,8 +187,7 @@ def ask(question, *operands):
     message = next_answer()
     if "error" in message:
         error = (UndefinedError if message["undefined"] else Exception)("a variable cannot be evaluated")
-        error.playsim_reply = {"error": message["error"]}
-        raise error
+        raise ending_in(error, {"error": message["error"]})
     return reveal(decode(message["answer"]))
 
 
@@ -222,7 +235,8 @@ class Context(StandIn):
 
     def __init__(self, variables):
         # type: (View) -> None
-        self.parent, self.vars, self.eval_ctx = variables, {}, self  # type: View, dict, Context
+        self.parent, self.eval_ctx = variables, self
+        self.vars = {}  # type: dict
         self.get, self.keys, self.items = variables.get, variables.keys, variables.items
 
     def __getitem__(self, name):
@@ -252,7 +266,7 @@ class Templar(StandIn):
 
 
 def load(path):
-    # type: (str) -> object
+    # type: (str) -> types.ModuleType | Trouble
     """Imports a file once. A collection's goes by its full name, which its relative imports need."""
     if path not in modules:
         try:
@@ -284,7 +298,7 @@ def find_function(message):
         table = getattr(plugin(), kind + "s")() if plugin else {}
         if name in table:
             return table[name]
-    troubles = [load(path) for path in message["files"] if isinstance(load(path), Trouble)]
+    troubles = [module for module in map(load, message["files"]) if isinstance(module, Trouble)]
     raise troubles[0] if troubles else LookupError("there is no %s `%s`" % (kind, name))
 
 
@@ -316,8 +330,9 @@ def run_lookup(message, terms, named, variables):
 def declare_options(plugin, name, documentation):
     # type: (object, str, str) -> None
     """Ansible reads a lookup's options and their defaults from its documentation."""
-    import yaml
     from ansible import constants
+
+    import yaml
 
     options = (yaml.safe_load(documentation) or {}).get("options") or {}
     constants.config.initialize_plugin_configuration_definitions("lookup", name, options)

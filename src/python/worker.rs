@@ -59,10 +59,11 @@ impl Process {
         let is_bare_name = interpreter.components().count() == 1;
         let child = Command::new(if is_bare_name { interpreter.into() } else { std::path::absolute(interpreter)? })
             .arg("-B")
-.arg(scratch.path().join(PROGRAM[0].0))
+            .arg(scratch.path().join(PROGRAM[0].0))
             .current_dir(root)
             .env("ANSIBLE_LOCAL_TEMP", scratch.path())
             .env("ANSIBLE_LOG_PATH", scratch.path().join("log"))
+            .env_remove("PYTHONSAFEPATH")
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
             .stderr(Stdio::null())
