@@ -1,6 +1,5 @@
 //! The project's own Python plugins, through the binary. `PLAYSIM_TEST_PYTHON` names another Python than `python3`.
 
-#[expect(dead_code, reason = "each test program uses a part of it")]
 mod support;
 
 use itertools::Itertools;

@@ -38,14 +38,16 @@ pub const JSON_SORTS_KEYS_AS_TEXT: Behaviour = Behaviour::since(2, 19);
 pub const NICE_JSON_FALLS_BACK: Behaviour = Behaviour::since(2, 7).until(2, 10);
 /// `to_nice_json` ignores `separators`, instead of failing.
 pub const NICE_JSON_IGNORES_SEPARATORS: Behaviour = Behaviour::since(2, 18);
-/// YAML is written by PyYAML's own emitter, which ends a lone plain scalar with `...`.
+/// YAML is written by PyYAML's own emitter, which ends a lone plain scalar with `...` and keeps emoji.
 pub const PYTHON_YAML_EMITTER: Behaviour = Behaviour::before(2, 12);
+/// `strftime` calls universal time `GMT`.
+pub const UTC_IS_GMT: Behaviour = Behaviour::before(2, 21);
 /// `none | from_yaml_all` is an empty list.
 pub const NULL_HAS_NO_DOCUMENTS: Behaviour = Behaviour::since(2, 19);
 /// `to_datetime` reads the day before the month unless it is given a format.
 pub const DAY_BEFORE_MONTH: Behaviour = Behaviour::before(2, 4);
-/// The address filters are those of `ansible.utils`, which check and convert their arguments first.
-pub const ADDRESS_ARGUMENTS_CHECKED: Behaviour = Behaviour::since(2, 10);
+/// The address filters are a collection's: they check and convert their arguments, and know more edge cases.
+pub const COLLECTION_ADDRESSES: Behaviour = Behaviour::since(2, 10);
 /// To a plugin, `hostvars` and each host in it are instances of `dict`.
 pub const HOSTVARS_ARE_DICTS: Behaviour = Behaviour::before(2, 5);
 
@@ -64,24 +66,32 @@ pub const NICE_YAML_FLOW_STYLE: Behaviour = Behaviour::since(2, 19);
 
 /// The versions that have the filter of this name, if only some do.
 pub fn having_filter(name: &str) -> Option<Behaviour> {
-    let minor = match name {
-        "combine" | "comment" | "human_readable" | "regex_escape" | "slaac" | "splitext" => 0,
-        "win_basename" | "win_dirname" | "win_splitdrive" => 0,
-        "extract" | "ip4_hex" | "regex_findall" | "regex_search" => 1,
-        "human_to_bytes" | "json_query" | "to_datetime" => 2,
-        "combinations" | "permutations" | "type_debug" | "zip" | "zip_longest" => 3,
-        "network_in_network" | "network_in_usable" | "next_nth_usable" | "previous_nth_usable" => 4,
-        "strftime" | "urlsplit" => 4,
-        "flatten" | "product" | "reduce_on_network" | "rekey_on_member" => 5,
-        "cidr_merge" | "dict2items" | "expandvars" | "subelements" => 6,
-        "from_yaml_all" | "ipmath" | "items2dict" | "random_mac" => 7,
-        "urldecode" => 8,
-        "path_join" => 10,
-        "split" => 11,
-        "unvault" | "vault" => 12,
-        "commonpath" | "normpath" => 15,
-        "macaddr" => return Some(Behaviour::before(2, 10)),
+    let since = |minor| Behaviour::since(2, minor);
+    // Ansible routes these names to `ansible.netcommon`, whose later releases pass on only `ipaddr`, `ipv4` and `ipv6`.
+    let routed = |versions: Behaviour| versions.until(2, 18);
+    Some(match name.strip_prefix("ansible.netcommon.").unwrap_or(name) {
+        "combine" | "comment" | "human_readable" | "regex_escape" | "splitext" => since(0),
+        "win_basename" | "win_dirname" | "win_splitdrive" => since(0),
+        "extract" | "regex_findall" | "regex_search" => since(1),
+        "human_to_bytes" | "json_query" | "to_datetime" => since(2),
+        "combinations" | "permutations" | "type_debug" | "zip" | "zip_longest" => since(3),
+        "strftime" | "urlsplit" => since(4),
+        "flatten" | "product" | "rekey_on_member" => since(5),
+        "dict2items" | "expandvars" | "subelements" => since(6),
+        "from_yaml_all" | "items2dict" | "random_mac" => since(7),
+        "urldecode" => since(8),
+        "path_join" => since(10),
+        "split" => since(11),
+        "unvault" | "vault" => since(12),
+        "commonpath" | "normpath" => since(15),
+        "hwaddr" | "ipsubnet" | "ipwrap" | "nthhost" => routed(Behaviour::since(1, 9)),
+        "slaac" => routed(since(0)),
+        "ip4_hex" => routed(since(1)),
+        "network_in_network" | "network_in_usable" | "next_nth_usable" | "previous_nth_usable" => routed(since(4)),
+        "reduce_on_network" => routed(since(5)),
+        "cidr_merge" => routed(since(6)),
+        "ipmath" => routed(since(7)),
+        "macaddr" if name == "macaddr" => Behaviour::before(2, 10),
         _ => return name.contains('.').then_some(COLLECTION_FILTERS),
-    };
-    Some(Behaviour::since(2, minor))
+    })
 }

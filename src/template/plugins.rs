@@ -46,7 +46,9 @@ pub fn find(kind: PluginKind, name: &str, semantics: &Semantics) -> Option<Plugi
         (PluginKind::Filter, "default" | "d") => reaches_jinja.then_some(Plugin::Default),
         (PluginKind::Filter, "mandatory") => Some(Plugin::Mandatory),
         (PluginKind::Filter, _) => {
-            let function = filters::find(short).or_else(|| jinja::filter(short).filter(|_| reaches_jinja));
+            let function = filters::find(short)
+                .filter(|_| filters::is_available(short, semantics))
+                .or_else(|| jinja::filter(short).filter(|_| reaches_jinja));
             function.or_else(|| jinja::test(short).filter(|_| semantics.has(TESTS_AS_FILTERS))).map(Plugin::Function)
         }
         (PluginKind::Test, "defined") => reaches_jinja.then_some(Plugin::Defined),

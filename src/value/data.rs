@@ -33,9 +33,9 @@ bitflags::bitflags! {
         /// A tuple, range, view or generator.
         const SEQUENCE = 1 << 14;
         /// A scalar as YAML gave it, which in Python has a class of Ansible's. Does not spread.
-        const PARSED = 1 << 12;
+        const PARSED = 1 << 10;
         /// A list or map written in the expression that is being evaluated. Does not spread.
-        const LITERAL = 1 << 13;
+        const LITERAL = 1 << 11;
     }
 }
 

@@ -8,7 +8,7 @@ use crate::semantics::templating::{EMBEDDED_CONSTANTS, LOOKUP_QUERY, MISSING_FIL
 use crate::template::PluginKind;
 use crate::template::operators::negate;
 use crate::template::plugins::{self, MUTATORS};
-use crate::value::{Kind, List, ListKind, Name, Unknown, Value};
+use crate::value::{Kind, List, ListKind, Marks, Name, Unknown, Value};
 
 impl Lowering<'_> {
     pub fn expression(&mut self, written: &Expr) -> Expression {
@@ -144,9 +144,13 @@ fn chain(container: Expression, key: Expression) -> Expression {
 
 fn fold(container: Expression) -> Expression {
     match (&container.operation, constants(&container.operands)) {
-        (Operation::List(kind), Some(items)) => Expression::constant(List::new(*kind, items)),
+        (Operation::List(kind), Some(items)) => {
+            Expression::constant(Value::from(List::new(*kind, items)).marked(Marks::LITERAL))
+        }
         (Operation::Map, Some(parts)) if parts.iter().step_by(2).all(|key| key.as_str().is_some()) => {
-            Expression::constant(Value::map(itertools::Itertools::tuples::<(Value, Value)>(parts.into_iter())))
+            Expression::constant(
+                Value::map(itertools::Itertools::tuples::<(Value, Value)>(parts.into_iter())).marked(Marks::LITERAL),
+            )
         }
         _ => container,
     }

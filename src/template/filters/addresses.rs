@@ -7,22 +7,23 @@ use std::borrow::Cow;
 
 use ipnet::IpNet;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use self::network::Network;
 use self::queries::Subject;
 use super::operands::{Outcome, Stop, elements, failure, given, integer, required, string, string_or, wrong_type};
-use crate::semantics::filters::ADDRESS_ARGUMENTS_CHECKED;
+use crate::semantics::filters::COLLECTION_ADDRESSES;
 use crate::template::{Arguments, Context};
 use crate::value::{Data, ListKind, Value};
 
 fn text_argument<'a>(context: &dyn Context, argument: Option<&'a Value>) -> Cow<'a, str> {
-    let counts = |value: &&Value| context.has(ADDRESS_ARGUMENTS_CHECKED) || value.truth().is_true();
+    let counts = |value: &&Value| context.has(COLLECTION_ADDRESSES) || value.truth().is_true();
     given(argument).filter(counts).map_or("".into(), Value::text)
 }
 
 fn integer_argument(context: &dyn Context, argument: &Value) -> Outcome<i64> {
     let converted =
-        argument.as_str().filter(|_| context.has(ADDRESS_ARGUMENTS_CHECKED)).and_then(|text| text.trim().parse().ok());
+        argument.as_str().filter(|_| context.has(COLLECTION_ADDRESSES)).and_then(|text| text.trim().parse().ok());
     converted.map_or_else(|| integer(argument), Ok)
 }
 
@@ -31,7 +32,7 @@ fn checked<'a>(context: &dyn Context, input: &'a Value) -> Outcome<&'a Value> {
     match &input.data {
         Data::Str(_) | Data::Int(_) | Data::Bool(_) | Data::Omit => Ok(input),
         Data::List(list) if list.kind == ListKind::List => Ok(input),
-        _ if context.has(ADDRESS_ARGUMENTS_CHECKED) => Err(wrong_type("an address or a list", input)),
+        _ if context.has(COLLECTION_ADDRESSES) => Err(wrong_type("an address or a list", input)),
         _ => Ok(input),
     }
 }
@@ -44,18 +45,24 @@ fn valid(value: &Value) -> Outcome<Network> {
     Network::parse(&value.text()).ok_or_else(|| failure(format!("{} is not an IP address", value.shown())))
 }
 
-fn ask(value: &Value, query: &str, version: Option<u8>) -> Outcome<Value> {
+fn ask(context: &dyn Context, value: &Value, query: &str, version: Option<u8>) -> Outcome<Value> {
     let Some(list) = value.as_list() else {
-        return Subject::read(value, version).map_or(Ok(false.into()), |subject| subject.answer(query));
+        return Subject::read(context, value, version).map_or(Ok(false.into()), |subject| subject.answer(query));
     };
-    let answers = list.iter().map(|item| ask(item, query, version)).filter_ok(|answer| !answer.truth().is_false());
+    let answers =
+        list.iter().map(|item| ask(context, item, query, version)).filter_ok(|answer| !answer.truth().is_false());
     Ok(answers.collect::<Outcome<Vec<_>>>()?.into())
 }
 
 pub(super) fn ipaddr(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     let [query, version, _] = arguments.bind(["query", "version", "alias"])?;
     let version = version.filter(|version| version.truth().is_true()).map(|version| integer_argument(context, version));
-    ask(checked(context, input)?, &text_argument(context, query), version.transpose()?.map(|version| version as u8))
+    ask(
+        context,
+        checked(context, input)?,
+        &text_argument(context, query),
+        version.transpose()?.map(|version| version as u8),
+    )
 }
 
 pub(super) fn of_version<const VERSION: u8>(
@@ -64,20 +71,21 @@ pub(super) fn of_version<const VERSION: u8>(
     arguments: &Arguments,
 ) -> Outcome<Value> {
     let [query] = arguments.bind(["query"])?;
-    ask(checked(context, input)?, &text_argument(context, query), Some(VERSION))
+    ask(context, checked(context, input)?, &text_argument(context, query), Some(VERSION))
 }
 
 pub(super) fn ipwrap(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     if arguments.values().next().is_some() {
         return Err(Stop::Unmodelled("a query".into()));
     }
-    if matches!(input.data, Data::Int(_)) && context.has(ADDRESS_ARGUMENTS_CHECKED) {
+    if matches!(input.data, Data::Int(_)) && context.has(COLLECTION_ADDRESSES) {
         return Err(wrong_type("text or a list", input));
     }
-    let wrap = |value: &Value| Subject::read(value, None).map_or(Ok(value.clone()), |subject| subject.answer("wrap"));
+    let wrap =
+        |value: &Value| Subject::read(context, value, None).map_or(Ok(value.clone()), |subject| subject.answer("wrap"));
     match checked(context, input)?.as_list() {
         Some(list) => Ok(list.iter().map(wrap).collect::<Outcome<Vec<_>>>()?.into()),
-        None if network(input).is_some() => wrap(&ask(input, "", None)?),
+        None if network(input).is_some() => wrap(&ask(context, input, "", None)?),
         None => Ok(input.clone()),
     }
 }
@@ -99,6 +107,7 @@ pub(super) fn ipsubnet(context: &dyn Context, input: &Value, arguments: &Argumen
     let prefix = match query.parse::<u32>() {
         Ok(prefix) if prefix > subnet.width => return Ok(false.into()),
         Ok(prefix) => prefix,
+        Err(_) if query.is_empty() && !context.has(COLLECTION_ADDRESSES) => return Ok(network(input).into()),
         Err(_) if query.is_empty() => return Ok(subnet.into()),
         Err(_) => return place_in(subnet, valid(&query.as_ref().into())?),
     };
@@ -173,8 +182,11 @@ pub(super) fn cidr_merge(_: &dyn Context, input: &Value, arguments: &Arguments) 
     let networks: Vec<Network> = items.iter().map(valid).try_collect()?;
     match string_or(action, "merge")? {
         "merge" => {
-            let parsed = networks.iter().filter_map(|network| network.to_string().parse().ok()).collect();
-            Ok(Value::list(IpNet::aggregate(&parsed).iter().map(IpNet::to_string)))
+            let parsed: Vec<IpNet> = networks.iter().filter_map(|network| network.to_string().parse().ok()).collect();
+            // A network that merges with no other stays as it was written, with its address.
+            let by_subnet: FxHashMap<IpNet, IpNet> = parsed.iter().map(|network| (network.trunc(), *network)).collect();
+            let written = |merged: &IpNet| by_subnet.get(merged).unwrap_or(merged).to_string();
+            Ok(Value::list(IpNet::aggregate(&parsed).iter().map(written)))
         }
         "span" if networks.iter().map(|network| network.width).all_equal() => {
             let widen = |span: Network, next: Network| {

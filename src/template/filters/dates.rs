@@ -7,7 +7,7 @@ use jiff::{SignedDuration, ZonedDateTime};
 
 use super::numbers::float;
 use super::operands::{Outcome, Stop, failure, flag, given, offered, required, string, string_or};
-use crate::semantics::filters::{DAY_BEFORE_MONTH, STRFTIME_UTC};
+use crate::semantics::filters::{DAY_BEFORE_MONTH, STRFTIME_UTC, UTC_IS_GMT};
 use crate::template::{Arguments, Context, Function, Input};
 use crate::value::{CauseKind, Error, Kind, Object, Result, Unknown, Value};
 use crate::yaml::Timestamp;
@@ -92,10 +92,14 @@ fn timestamp_from(parts: &BrokenDownTime, has_zone: bool) -> Option<Timestamp> {
     Some(Timestamp { date, time: Some(time), offset })
 }
 
+fn with_directive(format: &str, directive: &str, text: &str) -> String {
+    format.split("%%").map(|part| part.replace(directive, text)).collect::<Vec<_>>().join("%%")
+}
+
 fn format(time: &ZonedDateTime, format: &str) -> Outcome<Value> {
     refuse_directives(format, "NQq.:")?;
     let microseconds = format!("{:06}", time.subsec_nanosecond() / 1000);
-    let format = format.split("%%").map(|part| part.replace("%f", &microseconds)).collect::<Vec<_>>().join("%%");
+    let format = with_directive(format, "%f", &microseconds);
     let config = Config::new().custom(PosixCustom::new()).lenient(true);
     let text = BrokenDownTime::from(time).to_string_with_config(&config, format);
     text.map(Value::from).map_err(|error| failure(error.to_string()))
@@ -108,6 +112,7 @@ fn local_zone() -> Stop {
 pub(super) fn strftime(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     let [second, utc] = arguments.bind(["second", "utc"])?;
     let (pattern, utc) = (string(input)?, flag(offered(context, STRFTIME_UTC, utc, "utc")?, false)?);
+    let pattern = &with_directive(pattern, "%Z", if utc && context.has(UTC_IS_GMT) { "GMT" } else { "%Z" });
     let second = float(given(second).ok_or_else(|| Unknown::new(CauseKind::Runtime, "the current time"))?)?;
     let instant = SignedDuration::try_from_secs_f64(second).and_then(jiff::Timestamp::from_duration);
     let instant = instant.map_err(|_| failure(format!("{second} is beyond the calendar")))?;

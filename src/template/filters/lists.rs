@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::operands::{
-    Outcome, elements, failure, flag, given, integer, is_sequence, known, number, offered, required, variadic, yielded,
+    Outcome, elements, failure, flag, given, integer, is_sequence, known, number, offered, required, touch, variadic,
+    yielded,
 };
 use crate::semantics::Limit;
 use crate::semantics::filters::{FLATTEN_SKIP_NULLS, FLATTEN_STOPS_AT_NULL};
@@ -66,6 +67,7 @@ fn tuples(context: &dyn Context, rows: impl Iterator<Item = Vec<Value>>) -> Outc
     let mut tuples = Vec::new();
     for row in rows {
         context.within(Limit::Items, (tuples.len() + 1).saturating_mul(row.len().div_ceil(4)))?;
+        touch(context, &row)?;
         tuples.push(Value::tuple(row));
     }
     Ok(tuples)

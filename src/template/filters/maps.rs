@@ -2,7 +2,7 @@
 
 use super::operands::{
     Outcome, Stop, closed, elements, entry, failure, flag, given, is_list, key, known, offered, required,
-    required_entry, sequence, string, string_or, taken, wrong_type,
+    required_entry, sequence, string, string_or, taken, touch, wrong_type,
 };
 use crate::semantics::Limit;
 use crate::semantics::filters::{DICT2ITEMS_NAMES, EXTRACT_IS_LENIENT};
@@ -20,6 +20,7 @@ pub(super) fn dict2items(context: &dyn Context, input: &Value, arguments: &Argum
     let item = |(key, value): (&Value, &Value)| {
         Value::map([(key_name.clone(), key.clone()), (value_name.clone(), value.clone())])
     };
+    touch(context, closed(input)?.values())?;
     Ok(Value::list(closed(input)?.iter().map(item)))
 }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::lists::Flattening;
 use super::operands::{
     Outcome, defined, elements, entry, failure, flag, is_list, is_sequence, key, known, mapping, offered, sequence,
-    sorted, string, string_or, taken, unwrapped, variadic, whole,
+    sorted, string, string_or, taken, touch, unwrapped, variadic, whole,
 };
 use crate::semantics::Limit;
 use crate::semantics::filters::COMBINE_FLATTENS;
@@ -65,7 +65,12 @@ impl<'a> Merging<'a> {
             return Err(failure("`list_merge` is one of replace, keep, append, prepend, append_rp and prepend_rp"));
         }
         let (below, above) = (mapping(low)?, mapping(high)?);
-        if below.len() == above.len() && !low.holds(Marks::UNKNOWN) && low == high {
+        touch(self.context, below.values().chain(above.values()))?;
+        if (self.recursive || self.context.has(COMBINE_FLATTENS))
+            && below.len() == above.len()
+            && !low.holds(Marks::UNKNOWN)
+            && low == high
+        {
             return Ok(high.clone());
         }
         let hidden = |rest: &Arc<Unknown>, key: &Value| Value::from(rest.field(&key.shown_text()));

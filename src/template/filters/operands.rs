@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::semantics::Behaviour;
+use crate::semantics::templating::LAZY_CONTAINERS;
 use crate::template::jinja::operands as shared;
 pub(super) use crate::template::jinja::operands::{given, required, yielded};
 use crate::template::{Arguments, Context, View, jinja, objects, operators};
@@ -171,6 +172,12 @@ pub(super) fn elements(value: &Value) -> Outcome<Vec<Value>> {
         _ if objects::is_blank(value) => Ok(Vec::new()),
         _ => Err(wrong_type("a list", value)),
     }
+}
+
+/// A lazy container fails as soon as a filter takes an undefined value out of it.
+pub(super) fn touch<'a>(context: &dyn Context, values: impl IntoIterator<Item = &'a Value>) -> Outcome<()> {
+    let mut reached = values.into_iter().take_while(|_| context.has(LAZY_CONTAINERS));
+    Ok(reached.try_for_each(|value| operators::defined(value).map(drop))?)
 }
 
 /// The elements of a list, a tuple or a range.

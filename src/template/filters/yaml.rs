@@ -4,6 +4,7 @@ mod emitter;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use self::emitter::{Emitter, Event, Layout};
@@ -14,6 +15,10 @@ use crate::semantics::templating::NATIVE_RESULTS;
 use crate::template::{Arguments, Context};
 use crate::value::{Data, ListKind, Marks, Value, float_text};
 use crate::yaml::{self, Timestamp};
+
+/// libyaml escapes a character beyond 16 bits, and its Rust port does not. This is escaped, and to the same width.
+const ASTRAL: &str = "\u{FFFE}____";
+const ESCAPED_ASTRAL: &str = r"\uFFFE____";
 
 pub(super) fn from_yaml(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     arguments.bind([])?;
@@ -73,12 +78,20 @@ impl Options {
 
 fn dump(context: &dyn Context, input: &Value, arguments: &Arguments, mut options: Options) -> Outcome<Value> {
     arguments.named.iter().try_for_each(|(name, value)| options.set(name, value))?;
-    let mut dumper = Dumper { context, emitter: Emitter::new(options.layout), options, anchors: FxHashMap::default() };
+    let mut dumper = Dumper {
+        context,
+        emitter: Emitter::new(options.layout),
+        options,
+        anchors: FxHashMap::default(),
+        astral: Vec::new(),
+    };
     dumper.find_repeats(input, &mut 0);
     dumper.emitter.emit(Event::DocumentStart { explicit: dumper.options.explicit_start });
     dumper.node(input, true)?;
     dumper.emitter.emit(Event::DocumentEnd { explicit: dumper.options.explicit_end });
-    let mut text = dumper.emitter.finish().ok_or_else(|| failure("the value cannot be written as YAML"))?;
+    let text = dumper.emitter.finish().ok_or_else(|| failure("the value cannot be written as YAML"))?;
+    let escapes = dumper.astral.iter().map(|character| format!(r"\U{:08X}", u32::from(*character)));
+    let mut text: String = text.split(ESCAPED_ASTRAL).map(String::from).interleave(escapes).collect();
     let is_quoted = text.trim_start_matches("--- ").starts_with(['\'', '"']);
     if context.has(PYTHON_YAML_EMITTER) && is_scalar(input) && !is_quoted && !dumper.options.explicit_end {
         text.push_str("...\n");
@@ -98,6 +111,8 @@ struct Dumper<'a> {
     emitter: Emitter,
     options: Options,
     anchors: FxHashMap<*const (), Anchor>,
+    /// The characters for which an [`ASTRAL`] was written, in order.
+    astral: Vec<char>,
 }
 
 fn is_scalar(value: &Value) -> bool {
@@ -180,7 +195,9 @@ impl Dumper<'_> {
             _ => return Err(wrong_type("a value that YAML has", value)),
         };
         let plain = value.as_str().is_none_or(yaml::reads_as_text);
-        self.emitter.emit(Event::Scalar { text: &text, plain });
+        let is_astral = |character: char| character.len_utf16() > 1 && !self.context.has(PYTHON_YAML_EMITTER);
+        self.astral.extend(text.chars().filter(|character| is_astral(*character)));
+        self.emitter.emit(Event::Scalar { text: &text.replace(is_astral, ASTRAL), plain });
         Ok(())
     }
 }

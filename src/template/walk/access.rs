@@ -7,6 +7,7 @@ use arcstr::ArcStr;
 use super::Walker;
 use crate::semantics::templating::{CHAINED_UNDEFINED, NATIVE_RESULTS};
 use crate::template::compile::tree::{Expression, Operation};
+use crate::template::filters::dates;
 use crate::template::objects::{Runtime, deferred, is_blank};
 use crate::template::operators::{defined, hashable, iterate};
 use crate::template::uncertain::{derive, distribute, hiding_items};
@@ -146,6 +147,7 @@ impl Walker<'_> {
             Some(Runtime::Macro(definition, _)) if key == "name" => Some(definition.name.as_str().into()),
             Some(Runtime::Method(..) | Runtime::Function(_)) => None,
             None if is_blank(object) => None,
+            None if let Some(part) = dates::attribute(object, key) => Some(part),
             _ => Some(Unknown::unmodelled(format!("an attribute of a {}", object.type_name())).into()),
         })
     }

@@ -42,10 +42,11 @@ impl Typing {
 impl Walker<'_> {
     /// The result of the whole template.
     pub(super) fn conclude(&self, pieces: &[Value]) -> Result<Value> {
-        let result = match pieces {
+        let mut result = match pieces {
             [only] if self.passes_on(only) => only.clone().marked(Marks::PASSED_ON),
             _ => self.joined(pieces, self.typing, self.template.trailing_newlines)?,
         };
+        result.marks.remove(Marks::LITERAL);
         if self.typing == Typing::Text || self.typing == Typing::Exact || self.marks.get().contains(Marks::UNSAFE) {
             return Ok(result);
         }

@@ -3,6 +3,8 @@
 use itertools::Itertools;
 
 use super::Network;
+use crate::semantics::filters::COLLECTION_ADDRESSES;
+use crate::template::Context;
 use crate::template::filters::operands::{Outcome, Stop, failure};
 use crate::value::{Kind, Unknown, Value};
 
@@ -19,6 +21,7 @@ const MAPPED: u128 = 0xffff << 32;
 pub(super) struct Subject {
     network: Network,
     has_prefix: bool,
+    of_collection: bool,
     /// What a question that only selects gives back.
     original: Value,
 }
@@ -29,10 +32,16 @@ pub(super) fn count(number: Option<u128>) -> Value {
 }
 
 impl Subject {
-    pub(super) fn read(value: &Value, version: Option<u8>) -> Option<Self> {
+    pub(super) fn read(context: &dyn Context, value: &Value, version: Option<u8>) -> Option<Self> {
         let (network, has_prefix) = Network::read(value, version)?;
         let original = if value.text().contains(['.', ':']) { value.clone() } else { network.into() };
-        version.is_none_or(|version| version == network.version()).then_some(Self { network, has_prefix, original })
+        let of_collection = context.has(COLLECTION_ADDRESSES);
+        version.is_none_or(|version| version == network.version()).then_some(Self {
+            network,
+            has_prefix,
+            of_collection,
+            original,
+        })
     }
 
     pub(super) fn answer(&self, query: &str) -> Outcome<Value> {
@@ -86,15 +95,18 @@ impl Subject {
         Some(match (query, network.version()) {
             ("", _) => format!("{}{suffix}", network.ip()).into(),
             ("cidr", _) => network.into(),
-            ("address" | "ip", version) => (is_host || version == 6).then(|| network.ip()).into(),
-            ("host", _) => is_host.then_some(network).into(),
+            ("address" | "ip", version) => (is_host || version == 6 && self.of_collection).then(|| network.ip()).into(),
+            ("host", _) => (if self.of_collection { is_host } else { !network.is_bare() }).then_some(network).into(),
             ("ip/prefix", _) => is_interface.then_some(network).into(),
             ("ip_netmask", _) => {
                 is_interface.then(|| format!("{} {}", network.ip(), network.spell(network.netmask()))).into()
             }
-            ("address/prefix" | "host/prefix" | "gateway" | "gw" | "hostnet" | "router", _) => {
-                if is_host && network.broadcast() != Some(network.address) { network.into() } else { false.into() }
-            }
+            ("address/prefix" | "host/prefix" | "gateway" | "gw" | "hostnet" | "router", _) => match self.of_collection
+            {
+                true if is_host && network.broadcast() != Some(network.address) => network.into(),
+                true => false.into(),
+                false => (network.address != network.first()).then_some(network).into(),
+            },
             ("int", _) if self.has_prefix => format!("{}{suffix}", network.address).into(),
             ("int", _) => count(Some(network.address)),
             ("wrap", 6) => format!("[{}]{suffix}", network.ip()).into(),
