@@ -52,6 +52,14 @@ pub const UNDEF: Behaviour = Behaviour::since(2, 12);
 pub const MANAGED_IS_VARIABLE: Behaviour = Behaviour::since(2, 19);
 /// `ansible_managed` names the template, its time, its owner and the controller by default.
 pub const MANAGED_NAMES_FILE: Behaviour = Behaviour::before(2, 2);
+/// Attributes that start with an underscore are undefined.
+pub const SANDBOXED: Behaviour = Behaviour::since(2, 19);
+/// Within `loop(items)`, a missing key fails at once, even under `is defined`.
+pub const RECURSION_TRIPS: Behaviour = Behaviour::since(2, 19);
+/// A template that is imported without context fails on any name that it does not bind.
+pub const ISOLATED_NAMES_FAIL: Behaviour = Behaviour::since(2, 9).until(2, 10);
+/// The `template` module passes even a file without Jinja through it, which changes its line ends.
+pub const MODULE_RENDERS_PLAIN_TEXT: Behaviour = Behaviour::before(2, 19);
 
 /// A condition is pasted into `{% if %}`, which takes no bare `a if b else c`.
 pub const CONDITION_IS_IF_TAG: Behaviour = Behaviour::before(2, 16);

@@ -4,13 +4,16 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::compile::Overrides;
+use super::operators::with_marks;
 use super::compile::tree::Template;
 use super::walk::{Typing, Walker};
 use super::{Arguments, Engine, Resolver};
-use crate::semantics::templating::{MANAGED_IS_VARIABLE, MANAGED_NAMES_FILE};
+use crate::semantics::templating::{MANAGED_IS_VARIABLE, MANAGED_NAMES_FILE, MODULE_RENDERS_PLAIN_TEXT};
 use crate::source::{ReadError, SourceFile};
-use crate::value::{CauseKind, Error, Kind, Marks, Name, Result, Unknown, Value};
+use crate::value::{CauseKind, Error, Kind, Marks, Name, Result, Undefined, Unknown, Value};
 
 pub(super) enum Loaded {
     Template(Rc<Template>, Arc<SourceFile>),
@@ -34,38 +37,56 @@ pub(super) fn marks_of(file: &SourceFile) -> Marks {
 }
 
 impl Engine {
-    /// The text of a template file.
-    ///
-    /// `options` are those of the `template` module. With `convert_data`, as the lookup has it, the result is typed
-    /// like that of a string in YAML.
+    /// The text of a template file. `options` are those of the `template` module.
     pub fn render_file(&self, path: &Path, options: &Arguments, resolver: &dyn Resolver) -> Result<Value> {
+        let search_path = resolver.search_path();
+        let folders = with_templates(search_path.iter().map(PathBuf::as_path).chain(path.parent())).collect_vec();
+        self.render_among(path, &folders, Typing::Text, options, resolver)
+    }
+
+    /// What the `template` lookup gives for one file.
+    pub(super) fn look_up_file(&self, path: &Path, options: &Arguments, resolver: &dyn Resolver) -> Result<Value> {
+        let search_path = resolver.search_path();
+        let others = with_templates(search_path.iter().map(PathBuf::as_path));
+        let folders = path.parent().map(PathBuf::from).into_iter().chain(others).collect_vec();
+        let flag = |name| options.get(name).and_then(Value::as_flag);
+        let typing = match Typing::of(self.semantics()) {
+            Typing::Native if flag("jinja2_native") == Some(true) => Typing::Native,
+            Typing::Literal | Typing::Native if flag("convert_data") == Some(false) => Typing::Text,
+            Typing::Literal | Typing::Native => Typing::Literal,
+            exact => exact,
+        };
+        let result = self.render_among(path, &folders, typing, options, resolver)?;
+        Ok(if typing == Typing::Text { result.marked(Marks::VERBATIM) } else { result })
+    }
+
+    /// `folders` are where the template's includes are sought.
+    fn render_among(
+        &self,
+        path: &Path,
+        folders: &[PathBuf],
+        typing: Typing,
+        options: &Arguments,
+        resolver: &dyn Resolver,
+    ) -> Result<Value> {
         let overrides = Overrides::from_options(options);
         let (template, file) = match load(self, path, &overrides)? {
             Loaded::Template(template, file) => (template, file),
             Loaded::Value(unknown) => return Ok(unknown),
         };
-        if !template.overrides.finds_jinja_in(&file.text) && template.overrides == overrides {
+        let always_renders = typing == Typing::Text && self.semantics().has(MODULE_RENDERS_PLAIN_TEXT);
+        if !always_renders && template.overrides == overrides && !overrides.finds_jinja_in(&file.text) {
             return Ok(Value::from(&file.text).marked(marks_of(&file)));
         }
-        let converts = options.get("convert_data").and_then(Value::as_flag).unwrap_or(false);
-        let typing = match Typing::of(self.semantics()) {
-            Typing::Literal | Typing::Exact if converts => Typing::of(self.semantics()),
-            _ => Typing::Text,
-        };
         let supplied = self.supplied(path, options, resolver)?;
-        let render = || {
-            Walker::new(self, resolver, &template, typing).in_file(file.id, folders(path, resolver), &supplied).render()
-        };
+        let mut render = || Walker::new(self, resolver, &template, typing).in_file(file.id, folders, &supplied).render();
+        let is_supplied = |undefined: &Arc<Undefined>| supplied.iter().any(|(name, _)| name.as_str() == undefined.subject);
         let result = match render() {
-            // A variable's own template may read one of these. That is rare, and would defeat the memo if always allowed.
-            Err(error)
-                if error.undefined().is_some_and(|it| supplied.iter().any(|(name, _)| name.as_str() == it.subject)) =>
-            {
-                resolver.with_variables(&supplied, &mut { render })
-            }
+            // A variable's own template may read one of these. Always allowing for that would defeat the memo.
+            Err(error) if error.undefined().is_some_and(is_supplied) => resolver.with_variables(&supplied, &mut render),
             result => result,
         };
-        super::operators::with_marks(marks_of(&file), result)
+        with_marks(marks_of(&file), result)
     }
 
     /// The variables that only a template file has.
@@ -94,9 +115,7 @@ impl Engine {
     }
 }
 
-/// Where a template's includes are sought.
-fn folders(path: &Path, resolver: &dyn Resolver) -> Vec<PathBuf> {
-    let search_path = resolver.search_path();
-    let bases = search_path.iter().map(PathBuf::as_path).chain(path.parent());
-    bases.flat_map(|base| [base.join("templates"), base.into()]).collect()
+/// Each folder, after its `templates`.
+fn with_templates<'a>(folders: impl Iterator<Item = &'a Path>) -> impl Iterator<Item = PathBuf> {
+    folders.flat_map(|folder| [folder.join("templates"), folder.into()])
 }

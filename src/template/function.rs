@@ -43,7 +43,7 @@ pub trait Context {
     fn exists(&self, kind: PluginKind, name: &str) -> bool;
     /// `value` with `hostvars` and the like turned into plain maps, at every depth.
     fn plain(&self, value: &Value) -> Result<Value>;
-    /// Renders a template file to text. `options` are those of the `template` module, such as `trim_blocks`.
+    /// Renders a template file as the `template` lookup does, with its options, such as `convert_data`.
     fn render_file(&self, path: &Path, options: &Arguments) -> Result<Value>;
 
     fn has(&self, behaviour: Behaviour) -> bool {

@@ -18,6 +18,8 @@ mod resolver;
 pub mod split;
 #[cfg(test)]
 pub mod testing;
+#[cfg(test)]
+mod tests;
 pub mod uncertain;
 mod views;
 mod walk;

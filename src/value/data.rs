@@ -39,6 +39,11 @@ bitflags::bitflags! {
     }
 }
 
+const _: () = assert!(
+    Marks::all().bits().count_ones() as usize == <Marks as bitflags::Flags>::FLAGS.len(),
+    "two marks share a bit"
+);
+
 impl Marks {
     /// The part that a result takes from its operands.
     pub fn spreading(self) -> Self {

@@ -1,10 +1,11 @@
 //! Lowers expressions: interns names, folds literals, and resolves filters and tests.
 
+use itertools::Itertools;
 use minijinja::machinery::ast::{self, BinOpKind, CallArg, CompareOpKind, Expr, UnaryOpKind};
 
 use super::statements::Lowering;
 use super::tree::{Application, CAPTURED, Expression, Global, Operation, Passing};
-use crate::semantics::templating::{EMBEDDED_CONSTANTS, LOOKUP_QUERY, MISSING_FILTERS_WAIT, NOW, UNDEF};
+use crate::semantics::templating::{EMBEDDED_CONSTANTS, LOOKUP_QUERY, MISSING_FILTERS_WAIT, NOW, SANDBOXED, UNDEF};
 use crate::template::PluginKind;
 use crate::template::operators::negate;
 use crate::template::plugins::{self, MUTATORS};
@@ -15,7 +16,7 @@ impl Lowering<'_> {
         match written {
             Expr::Const(it) => self.literal(&it.value),
             Expr::Var(it) => self.name(it.id),
-            Expr::GetAttr(it) if plugins::is_attribute(it.name) => {
+            Expr::GetAttr(it) if plugins::is_attribute(it.name) && !self.is_hidden(it.name) => {
                 self.node(Operation::Attribute(it.name.into()), [&it.expr])
             }
             Expr::GetAttr(it) => chain(self.expression(&it.expr), Expression::constant(it.name)),
@@ -46,6 +47,10 @@ impl Lowering<'_> {
             Expr::Tuple(it) => fold(self.node(Operation::List(ListKind::Tuple), &it.items)),
             Expr::Map(it) => fold(self.node(Operation::Map, itertools::interleave(&it.keys, &it.values))),
         }
+    }
+
+    fn is_hidden(&self, attribute: &str) -> bool {
+        attribute.starts_with('_') && self.semantics.has(SANDBOXED)
     }
 
     fn node<'e>(&mut self, operation: Operation, operands: impl IntoIterator<Item = &'e Expr<'e>>) -> Expression {
@@ -102,7 +107,7 @@ impl Lowering<'_> {
     }
 
     pub fn call(&mut self, call: &ast::Call) -> Expression {
-        if let Expr::GetAttr(method) = &call.expr {
+        if let Expr::GetAttr(method) = &call.expr && !self.is_hidden(method.name) {
             self.template.mutates |= MUTATORS.contains(&method.name);
             let receiver = self.expression(&method.expr);
             let (passing, operands) = self.arguments(receiver, &call.args);
@@ -144,13 +149,9 @@ fn chain(container: Expression, key: Expression) -> Expression {
 
 fn fold(container: Expression) -> Expression {
     match (&container.operation, constants(&container.operands)) {
-        (Operation::List(kind), Some(items)) => {
-            Expression::constant(Value::from(List::new(*kind, items)).marked(Marks::LITERAL))
-        }
+        (Operation::List(kind), Some(items)) => Expression::constant(Value::from(List::new(*kind, items)).marked(Marks::LITERAL)),
         (Operation::Map, Some(parts)) if parts.iter().step_by(2).all(|key| key.as_str().is_some()) => {
-            Expression::constant(
-                Value::map(itertools::Itertools::tuples::<(Value, Value)>(parts.into_iter())).marked(Marks::LITERAL),
-            )
+            Expression::constant(Value::map::<Value>(parts.into_iter().tuples()).marked(Marks::LITERAL))
         }
         _ => container,
     }

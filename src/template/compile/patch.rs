@@ -36,6 +36,7 @@ pub(super) fn apply(text: &str, mode: Mode, syntax: &SyntaxConfig, semantics: &S
     if mode.is_bare() {
         patcher.bare(&tokens)?;
     } else {
+        tokens.iter().try_for_each(|(token, span)| patcher.whitespace_control(token, span, syntax))?;
         for tag in tokens.split(|(token, _)| matches!(token, Token::VariableEnd | Token::BlockEnd)) {
             patcher.tag(tag)?;
         }
@@ -58,6 +59,27 @@ impl Patcher<'_> {
         }
         self.tuple(tokens);
         self.expression(tokens, false)
+    }
+
+    fn whitespace_control(&mut self, token: &Token, span: &Span, syntax: &SyntaxConfig) -> Result<(), Refusal> {
+        let (before, rest) = self.text.split_at(span.start_offset as usize);
+        match token {
+            Token::BlockEnd | Token::VariableEnd
+                if rest.starts_with('+') && (matches!(token, Token::VariableEnd) || !self.semantics.has(JINJA_3)) =>
+            {
+                return Err(Refusal::syntax("a tag cannot end in `+` here", span.start_line.into()));
+            }
+            // `trim_blocks` leaves the newline after `{% raw %}`.
+            Token::TemplateData(_) => {
+                let (start, end) = syntax.block_delimiters();
+                let inside = before.strip_suffix('\n').and_then(|tag| tag.strip_suffix(end));
+                let opening = inside.and_then(|inside| inside.trim_end().strip_suffix("raw"));
+                let is_raw = opening.is_some_and(|it| it.trim_end().trim_end_matches(['-', '+']).ends_with(start));
+                self.edits.extend(inside.filter(|_| is_raw).map(|inside| (inside.len()..inside.len(), "+".into())));
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     fn tag(&mut self, tokens: &Tokens) -> Result<(), Refusal> {

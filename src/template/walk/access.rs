@@ -5,14 +5,14 @@ use std::borrow::Cow;
 use arcstr::ArcStr;
 
 use super::Walker;
-use crate::semantics::templating::{CHAINED_UNDEFINED, NATIVE_RESULTS};
+use crate::semantics::templating::{CHAINED_UNDEFINED, ISOLATED_NAMES_FAIL, NATIVE_RESULTS, SANDBOXED};
 use crate::template::compile::tree::{Expression, Operation};
 use crate::template::filters::dates;
 use crate::template::objects::{Runtime, deferred, is_blank};
 use crate::template::operators::{defined, hashable, iterate};
 use crate::template::uncertain::{derive, distribute, hiding_items};
 use crate::template::{Context, View, jinja, plugins};
-use crate::value::{Data, Kind, ListKind, Map, Marks, Name, Result, Undefined, UndefinedKind, Unknown, Value};
+use crate::value::{Data, Error, Kind, ListKind, Map, Marks, Name, Result, Undefined, UndefinedKind, Unknown, Value};
 
 /// More keys than this are not kept for a suggestion.
 const MOST_SIBLINGS: usize = 64;
@@ -41,6 +41,9 @@ impl Walker<'_> {
     /// A name whose meaning does not come from the resolver.
     fn bound(&self, name: Name) -> Option<Value> {
         self.local(name).or_else(|| match self.place.get().isolated {
+            true if self.has(ISOLATED_NAMES_FAIL) => {
+                Some(deferred(Error::failure(format!("`{name}` needs `with context` on the import"))))
+            }
             true => Some(Undefined::variable(name.as_str()).into()),
             false => self.supplied.iter().find(|(supplied, _)| *supplied == name).map(|(_, value)| value.clone()),
         })
@@ -91,6 +94,9 @@ impl Walker<'_> {
                 },
             };
             value = part.marked(container.marks.spreading() | key.marks & Marks::SECRET);
+            if self.place.get().trips {
+                defined(&value)?;
+            }
             keys = &rest[taken..];
         }
         Ok(value)
@@ -117,7 +123,8 @@ impl Walker<'_> {
             Data::Object(_) => self.object_part(container, defined(key)?)?,
             _ => None,
         };
-        Ok(found.or_else(|| python_attribute(container, key.as_str()?)))
+        let is_visible = |name: &&str| !(name.starts_with('_') && self.has(SANDBOXED));
+        Ok(found.or_else(|| python_attribute(container, key.as_str().filter(is_visible)?)))
     }
 
     fn unknown_part(&self, container: &Value, key: &Value) -> Result<Value> {

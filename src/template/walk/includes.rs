@@ -118,7 +118,7 @@ impl Walker<'_> {
     ) -> Result<T> {
         let place = match source.with_context {
             true => Place { file, ..self.place.get() },
-            false => Place { file, scope: None, isolated: true },
+            false => Place { file, isolated: true, ..Place::default() },
         };
         let outer = self.inheritance.take();
         let result = self.engine.deeper(|| {
@@ -140,7 +140,7 @@ impl Walker<'_> {
         }
         let search_path = self.resolver.search_path();
         let folders =
-            if self.folders.is_empty() { &search_path[search_path.len().saturating_sub(1)..] } else { &self.folders };
+            if self.folders.is_empty() { &search_path[search_path.len().saturating_sub(1)..] } else { self.folders };
         let choices = if names.as_list().is_some() { iterate(self, &names)? } else { vec![names.clone()] };
         for (name, folder) in choices.iter().filter_map(Value::as_str).cartesian_product(folders) {
             let relative = Path::new(name.trim_start_matches('/'));

@@ -8,7 +8,8 @@ use crate::template::compile::tree::Loop;
 use crate::template::objects::{Runtime, Turn};
 use crate::template::operators::{equals, iterate};
 use crate::template::uncertain::{hiding_items, vague};
-use crate::template::{Arguments, View};
+use crate::template::{Arguments, Context, View};
+use crate::semantics::templating::RECURSION_TRIPS;
 use crate::value::{Error, Marks, Name, Result, Truth, Undefined, Unknown, Value};
 
 static LOOP: LazyLock<Name> = LazyLock::new(|| Name::new("loop"));
@@ -56,8 +57,9 @@ impl Walker<'_> {
         if turn.depth > 0 && turn.items.as_unknown().is_some() {
             return Ok(turn.items.clone());
         }
+        let place = Place { trips: self.has(RECURSION_TRIPS), ..turn.place };
         let run =
-            |output: &mut Output| self.run_loop(&turn.statement, turn.place, items.clone(), turn.depth + 1, output);
+            |output: &mut Output| self.run_loop(&turn.statement, place, items.clone(), turn.depth + 1, output);
         self.engine.deeper(|| self.capture(run))
     }
 

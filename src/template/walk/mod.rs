@@ -44,7 +44,7 @@ pub struct Walker<'a> {
     template: &'a Template,
     typing: Typing,
     /// Where other templates are sought, if not in the playbook's folder.
-    folders: Vec<PathBuf>,
+    folders: &'a [PathBuf],
     /// What only this template has, above all variables.
     supplied: &'a [(Name, Value)],
     state: RefCell<State>,
@@ -66,7 +66,7 @@ impl<'a> Walker<'a> {
             resolver,
             template,
             typing,
-            folders: Vec::new(),
+            folders: &[],
             supplied: &[],
             state: RefCell::default(),
             place: Cell::default(),
@@ -80,7 +80,7 @@ impl<'a> Walker<'a> {
     }
 
     #[must_use]
-    pub fn in_file(self, file: FileId, folders: Vec<PathBuf>, supplied: &'a [(Name, Value)]) -> Self {
+    pub fn in_file(self, file: FileId, folders: &'a [PathBuf], supplied: &'a [(Name, Value)]) -> Self {
         Self { place: Place { file, ..Place::default() }.into(), folders, supplied, ..self }
     }
 
@@ -180,6 +180,6 @@ impl Context for Walker<'_> {
     }
 
     fn render_file(&self, path: &Path, options: &Arguments) -> Result<Value> {
-        self.engine.deeper(|| self.engine.render_file(path, options, self.resolver))
+        self.engine.deeper(|| self.engine.look_up_file(path, options, self.resolver))
     }
 }

@@ -1,7 +1,7 @@
 //! How printed pieces become a result, which is where versions differ most.
 
 use super::Walker;
-use super::results::{rewritten, stored, survives_printing, unmarked, unrolled, with_omit};
+use super::results::{holds_blank, rewritten, stored, survives_printing, unmarked, unrolled, with_omit};
 use crate::semantics::Semantics;
 use crate::semantics::templating::{
     LITERALS_CALCULATE, LITERALS_ON_JOINING, NATIVE_READS_ONE_STRING, NATIVE_RESULTS, TEXT_FILTERS_BY_PATTERN,
@@ -14,7 +14,7 @@ use crate::template::compile::{Mode, Overrides, compile, trailing_newlines};
 use crate::template::objects::is_blank;
 use crate::template::operators::{defined, wholly_defined};
 use crate::template::uncertain::{concatenate, derive, distribute};
-use crate::value::{CauseKind, Data, HOLE, Kind, ListKind, Marks, Result, Unknown, Value};
+use crate::value::{CauseKind, Data, Error, HOLE, Kind, ListKind, Marks, Result, Unknown, Value};
 
 /// The type of a template's result.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,6 +60,9 @@ impl Walker<'_> {
 
     /// A value as a module or a keyword gets it.
     pub fn finish(&self, value: &Value) -> Result<Value> {
+        if self.has(NATIVE_RESULTS) && holds_blank(value) {
+            return Err(Error::failure("`a if b` gives no value when `b` is false: add an `else`"));
+        }
         let value = self.plain(value)?;
         wholly_defined(&value)?;
         if self.has(NATIVE_RESULTS) { stored(&value, true) } else { unmarked(&value, Marks::PASSED_ON) }

@@ -1,6 +1,7 @@
 //! What becomes of a value as it leaves a function or a template.
 
 use crate::template::View;
+use crate::template::objects::is_blank;
 use crate::value::{Data, Error, ListKind, Map, Marks, Result, Value};
 
 /// A generator, view or range as a list.
@@ -51,6 +52,15 @@ pub(super) fn survives_printing(value: &Value) -> bool {
         Data::List(list) => matches!(list.kind, ListKind::List | ListKind::Tuple) && list.iter().all(survives_printing),
         Data::Map(map) => map.values().all(survives_printing),
         _ => true,
+    }
+}
+
+pub(super) fn holds_blank(value: &Value) -> bool {
+    match &value.data {
+        _ if !value.holds(Marks::OBJECT) => false,
+        Data::List(list) => list.iter().any(holds_blank),
+        Data::Map(map) => map.values().any(holds_blank),
+        _ => is_blank(value),
     }
 }
 

@@ -11,6 +11,8 @@ pub struct Place {
     pub file: FileId,
     /// In a template that was loaded without context, which sees no variable.
     pub isolated: bool,
+    /// A missing key fails at once.
+    pub trips: bool,
 }
 
 #[derive(Clone, Default)]
