@@ -7,8 +7,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::compile::Overrides;
-use super::operators::with_marks;
 use super::compile::tree::Template;
+use super::operators::with_marks;
 use super::walk::{Typing, Walker};
 use super::{Arguments, Engine, Resolver};
 use crate::semantics::templating::{MANAGED_IS_VARIABLE, MANAGED_NAMES_FILE, MODULE_RENDERS_PLAIN_TEXT};
@@ -79,8 +79,10 @@ impl Engine {
             return Ok(Value::from(&file.text).marked(marks_of(&file)));
         }
         let supplied = self.supplied(path, options, resolver)?;
-        let mut render = || Walker::new(self, resolver, &template, typing).in_file(file.id, folders, &supplied).render();
-        let is_supplied = |undefined: &Arc<Undefined>| supplied.iter().any(|(name, _)| name.as_str() == undefined.subject);
+        let mut render =
+            || Walker::new(self, resolver, &template, typing).in_file(file.id, folders, &supplied).render();
+        let is_supplied =
+            |undefined: &Arc<Undefined>| supplied.iter().any(|(name, _)| name.as_str() == undefined.subject);
         let result = match render() {
             // A variable's own template may read one of these. Always allowing for that would defeat the memo.
             Err(error) if error.undefined().is_some_and(is_supplied) => resolver.with_variables(&supplied, &mut render),

@@ -75,8 +75,11 @@ fn conditions_follow_kleene() {
 
 #[test]
 fn a_negated_comparison_is_the_same_unknown() {
-    for pair in [["text == 'a'", "text != 'a'"], ["1 in items", "1 not in items"], ["maybe is defined", "maybe is undefined"]] {
-        let [plain, negated] = pair.map(|it| with("2.21", |engine, variables| engine.expression(it, variables).unwrap()));
+    for pair in
+        [["text == 'a'", "text != 'a'"], ["1 in items", "1 not in items"], ["maybe is defined", "maybe is undefined"]]
+    {
+        let [plain, negated] =
+            pair.map(|it| with("2.21", |engine, variables| engine.expression(it, variables).unwrap()));
         let (plain, negated) = (plain.as_unknown().unwrap(), negated.as_unknown().unwrap());
         assert!(plain.id != 0 && plain.id == negated.id && plain.negated != negated.negated, "{pair:?}");
     }
@@ -85,25 +88,40 @@ fn a_negated_comparison_is_the_same_unknown() {
 #[test]
 fn templates_go_on_past_an_unknown() {
     for version in ["2.18", "2.21"] {
-        check(version, &[
-            ("a{{ text }}b", "a<unknown>b"),
-            ("a{% if flag %}{{ missing }}{% endif %}b", "a<unknown>b"),
-            ("{% for x in items %}{{ x }}{% endfor %}{{ missing }}", "fails: `missing` is undefined"),
-            ("{% if flag %}same{% else %}same{% endif %}", "same"),
-            ("{% set x = 1 %}{% if flag %}{% set x = 2 %}{% endif %}={{ x < 3 }}={{ x }}", "=True=<unknown>"),
-            ("{% if flag %}{% set x = 1 %}{% endif %}={{ x is defined }}", "=<unknown>"),
-            ("{% set l = [] %}{% if flag %}{% set _ = l.append(1) %}{% endif %}={{ l | length < 2 }}={{ l }}", "=True=<unknown>"),
-            ("{% if flag %}{% else %}{% set _ = config.update(port=1) %}{% endif %}={{ config.port }}", "=<unknown>"),
-            ("{% set l, m = [], [] %}{% for x in items %}{% set _ = l.append(1) %}{% endfor %}={{ l }}{{ m }}", "=<unknown>[]"),
-            ("{% set l = [] %}{% set _ = flag and l.append(1) %}={{ l }}", "=<unknown>"),
-            ("{% for x in [1, 2] if x == 1 or flag %}={{ x }}{{ loop.last }}{% endfor %}", "=1<unknown><unknown>"),
-            (
-                "{% set n = namespace(a=0, b=0, c=0) %}{% for x in items %}{% if n.a %}{% set n.b = 1 %}{% endif %}\
+        check(
+            version,
+            &[
+                ("a{{ text }}b", "a<unknown>b"),
+                ("a{% if flag %}{{ missing }}{% endif %}b", "a<unknown>b"),
+                ("{% for x in items %}{{ x }}{% endfor %}{{ missing }}", "fails: `missing` is undefined"),
+                ("{% if flag %}same{% else %}same{% endif %}", "same"),
+                ("{% set x = 1 %}{% if flag %}{% set x = 2 %}{% endif %}={{ x < 3 }}={{ x }}", "=True=<unknown>"),
+                ("{% if flag %}{% set x = 1 %}{% endif %}={{ x is defined }}", "=<unknown>"),
+                (
+                    "{% set l = [] %}{% if flag %}{% set _ = l.append(1) %}{% endif %}={{ l | length < 2 }}={{ l }}",
+                    "=True=<unknown>",
+                ),
+                (
+                    "{% if flag %}{% else %}{% set _ = config.update(port=1) %}{% endif %}={{ config.port }}",
+                    "=<unknown>",
+                ),
+                (
+                    "{% set l, m = [], [] %}{% for x in items %}{% set _ = l.append(1) %}{% endfor %}={{ l }}{{ m }}",
+                    "=<unknown>[]",
+                ),
+                ("{% set l = [] %}{% set _ = flag and l.append(1) %}={{ l }}", "=<unknown>"),
+                ("{% for x in [1, 2] if x == 1 or flag %}={{ x }}{{ loop.last }}{% endfor %}", "=1<unknown><unknown>"),
+                (
+                    "{% set n = namespace(a=0, b=0, c=0) %}{% for x in items %}{% if n.a %}{% set n.b = 1 %}{% endif %}\
                  {% set n.a = 1 %}{% endfor %}={{ n.b }}{{ n.c }}",
-                "=<unknown>0",
-            ),
-            ("{% macro down(x) %}{% if x %}{{ down(x.next) }}{% endif %}{% endmacro %}={{ down(maybe) }}", "=<unknown>"),
-        ]);
+                    "=<unknown>0",
+                ),
+                (
+                    "{% macro down(x) %}{% if x %}{{ down(x.next) }}{% endif %}{% endmacro %}={{ down(maybe) }}",
+                    "=<unknown>",
+                ),
+            ],
+        );
     }
 }
 
@@ -150,14 +168,17 @@ fn endless_work_meets_a_limit() {
 
 #[test]
 fn what_only_jinja2_parses_is_patched_or_unknown() {
-    check("2.21", &[
-        ("{{ +1, 2 }}", "[1, 2]"),
-        ("{% for x in 'a', 'b' if x != 'a' %}{{ x }}{% endfor %}", "b"),
-        (r"{{ 'C:\users\x' }}", r"C:\users\x"),
-        (r"{% set x = '\/\x41' %}{{ x }}", r"\/A"),
-        ("{% macro m() %}{% block b %}{% endblock %}{% endmacro %}", "<unknown>"),
-        ("{{ 010 }}", "fails: this is not valid Jinja: the number 010 starts with a zero"),
-    ]);
+    check(
+        "2.21",
+        &[
+            ("{{ +1, 2 }}", "[1, 2]"),
+            ("{% for x in 'a', 'b' if x != 'a' %}{{ x }}{% endfor %}", "b"),
+            (r"{{ 'C:\users\x' }}", r"C:\users\x"),
+            (r"{% set x = '\/\x41' %}{{ x }}", r"\/A"),
+            ("{% macro m() %}{% block b %}{% endblock %}{% endmacro %}", "<unknown>"),
+            ("{{ 010 }}", "fails: this is not valid Jinja: the number 010 starts with a zero"),
+        ],
+    );
 }
 
 #[test]
@@ -188,7 +209,8 @@ fn an_explanation_has_each_part() {
 
 #[test]
 fn names_are_the_free_variables() {
-    let template = Value::written("{% set a = b %}{% for c in range(d) %}{{ a, c, e.f, loop.index, b }}{% endfor %}{{ c }}");
+    let template =
+        Value::written("{% set a = b %}{% for c in range(d) %}{{ a, c, e.f, loop.index, b }}{% endfor %}{{ c }}");
     let names = with("2.21", |engine, _| engine.names(&template, false));
     assert_eq!(names.iter().map(|name| name.as_str()).collect::<Vec<_>>(), ["b", "d", "e", "c"]);
 }

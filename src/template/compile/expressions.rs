@@ -107,7 +107,9 @@ impl Lowering<'_> {
     }
 
     pub fn call(&mut self, call: &ast::Call) -> Expression {
-        if let Expr::GetAttr(method) = &call.expr && !self.is_hidden(method.name) {
+        if let Expr::GetAttr(method) = &call.expr
+            && !self.is_hidden(method.name)
+        {
             self.template.mutates |= MUTATORS.contains(&method.name);
             let receiver = self.expression(&method.expr);
             let (passing, operands) = self.arguments(receiver, &call.args);
@@ -149,7 +151,9 @@ fn chain(container: Expression, key: Expression) -> Expression {
 
 fn fold(container: Expression) -> Expression {
     match (&container.operation, constants(&container.operands)) {
-        (Operation::List(kind), Some(items)) => Expression::constant(Value::from(List::new(*kind, items)).marked(Marks::LITERAL)),
+        (Operation::List(kind), Some(items)) => {
+            Expression::constant(Value::from(List::new(*kind, items)).marked(Marks::LITERAL))
+        }
         (Operation::Map, Some(parts)) if parts.iter().step_by(2).all(|key| key.as_str().is_some()) => {
             Expression::constant(Value::map::<Value>(parts.into_iter().tuples()).marked(Marks::LITERAL))
         }

@@ -4,12 +4,12 @@ use std::sync::{Arc, LazyLock};
 
 use super::statements::{Flow, Output};
 use super::{Place, Walker};
+use crate::semantics::templating::RECURSION_TRIPS;
 use crate::template::compile::tree::Loop;
 use crate::template::objects::{Runtime, Turn};
 use crate::template::operators::{equals, iterate};
 use crate::template::uncertain::{hiding_items, vague};
 use crate::template::{Arguments, Context, View};
-use crate::semantics::templating::RECURSION_TRIPS;
 use crate::value::{Error, Marks, Name, Result, Truth, Undefined, Unknown, Value};
 
 static LOOP: LazyLock<Name> = LazyLock::new(|| Name::new("loop"));
@@ -58,8 +58,7 @@ impl Walker<'_> {
             return Ok(turn.items.clone());
         }
         let place = Place { trips: self.has(RECURSION_TRIPS), ..turn.place };
-        let run =
-            |output: &mut Output| self.run_loop(&turn.statement, place, items.clone(), turn.depth + 1, output);
+        let run = |output: &mut Output| self.run_loop(&turn.statement, place, items.clone(), turn.depth + 1, output);
         self.engine.deeper(|| self.capture(run))
     }
 
