@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::Refusal;
 use super::collections::split_full_name;
-use super::keywords::{Place, shared, split_tags, unknown_keyword};
+use super::keywords::{Place, is_keyword, shared, split_tags, unknown_keyword};
 use super::reader::{Reader, field, fields, one_or_many, quoted};
 use super::scope::{Scope, Setting};
 use super::search::similar_file;
@@ -64,6 +64,10 @@ impl Reader<'_> {
         };
         if entries.is_empty() && self.has(loading::EMPTY_PLAY_LIST_REFUSED) {
             self.error(document.span, "this playbook has no play");
+        }
+        if entries.iter().all(is_task) && !entries.is_empty() {
+            let help = "give the playbook that uses it, or write a play with `import_tasks`";
+            return self.error_with_help(document.span, "this is a file of tasks, and not a playbook", help);
         }
         for entry in entries {
             progress.entries += 1;
@@ -230,6 +234,13 @@ impl Reader<'_> {
             }
         }
     }
+}
+
+/// It has a key that no play takes, and none of those that make a play or an import.
+fn is_task(entry: &yaml::Node) -> bool {
+    let keys = entry.as_mapping().unwrap_or_default().iter().filter_map(|(key, _)| key.as_str()).collect_vec();
+    keys.iter().any(|key| !is_keyword(key, Place::PLAY))
+        && !keys.iter().any(|key| ["hosts", "tasks", "roles"].contains(key) || IMPORT_KEYS.contains(key))
 }
 
 fn prompt(name: &yaml::Node, options: &yaml::Node) -> Prompt {

@@ -175,6 +175,12 @@ fn one_run_reports_every_mistake() {
 }
 
 #[test]
+fn a_file_of_tasks_is_one_mistake() {
+    let problems = Project::new(&[("site.yml", "- ping:\n- {debug: , when: a}")]).problems("2.21");
+    assert!(problems.starts_with("this is a file of tasks") && problems.lines().count() == 1, "{problems}");
+}
+
+#[test]
 fn includes_are_static_or_dynamic_by_version() {
     let cases = [
         ("2.9", "{include: a.yml x=1}", "a.yml[ping]"),
