@@ -74,6 +74,18 @@ fn a_scenario_names_facts_and_overrides_them() {
 }
 
 #[test]
+fn a_scenario_is_read_as_ansible_reads_yaml() {
+    let scenario = "\u{feff}playbook: site.yml\r\ninventory: a,b\r\nenvironment: {RELEASE: 7}\r\n\
+                    lookups: [{lookup: pipe, term: git *, result: v1}]\r\n\
+                    facts:\r\n  a: &base {fips: yes, mode: 0644}\r\n  b: {<<: *base, fips: off}";
+    let message =
+        "{{ ansible_fips }} {{ ansible_mode }} {{ lookup('env', 'RELEASE') }} {{ lookup('pipe', 'git tag') }}";
+    let site = saying(message).replace("gather_facts: no", "gather_facts: yes");
+    let scratch = Scratch::new(&[("scenario.yml", scenario), ("site.yml", &site)]);
+    assert_eq!(scratch.messages("RELEASE=8 run --scenario scenario.yml"), ["a=True 420 7 v1", "b=False 420 7 v1"]);
+}
+
+#[test]
 fn what_playsim_cannot_work_with_ends_with_status_2() {
     let scratch = Scratch::new(&[
         HOSTS,
@@ -97,6 +109,7 @@ fn what_playsim_cannot_work_with_ends_with_status_2() {
         ("run site.yml --vault-password-file absent", &["cannot read the vault password file"]),
         ("run site.yml --ansible 9.0", &["from 1.9 to"]),
         ("run site.yml --facts rhel9", &["did you mean `rhel-9`?"]),
+        ("run site.yml --list-hosts", &["`-v` lists the tasks"]),
         ("run site.yml --max size=1", &["file-size"]),
         ("run --scenario typo.yml", &["typo.yml:2:1", "did you mean `inventory`?"]),
         ("run --scenario stub.yml", &["stub.yml:2:5", "a stub needs `result`"]),

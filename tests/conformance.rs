@@ -115,7 +115,8 @@ fn first_difference(recording: &Recording) -> Option<String> {
             (*calls != given).then(|| format!("{host} {}: Ansible {calls}, playsim {given}", want.place()))
         }
         (want, got) => {
-            let [want, got] = [want, got].map(|row| row.map_or("nothing".into(), |row| row.step() + " " + &row.note));
+            let [want, got] =
+                [want, got].map(|row| row.map_or("nothing".into(), |row| format!("{} {:.120}", row.step(), row.note)));
             Some(format!("{host}: Ansible {want}, playsim {got}"))
         }
     })
@@ -168,7 +169,7 @@ fn replay(mode: &str, find_fault: fn(&Recording) -> Option<String>) {
     let new = faults.iter().filter(|(name, _)| !departures.contains(name.as_str()));
     let stale = departures.iter().filter(|name| !faults.contains_key(**name));
     let complaints = new
-        .map(|(name, fault)| format!("{name}: {fault:.600}"))
+        .map(|(name, fault)| format!("{name}: {:.600}", fault.replace('\n', " ")))
         .chain(stale.map(|name| format!("{name}: agrees now, so remove it from fixtures/departures.txt")))
         .collect_vec();
     assert!(complaints.is_empty(), "\n{}\n{} of {} runs", complaints.join("\n"), complaints.len(), recordings.len());

@@ -28,7 +28,7 @@ def evaluate(expression: str) -> str:
     trusted = getattr(template, "trust_as_template", str)(text)
     try:
         output = template.Templar(DataLoader(), variables={"ansible_search_path": [root]}).template(trusted)
-    except Exception:
+    except Exception:  # noqa: BLE001 (any error fails the task)
         return "fails"
     return json.dumps(json.loads(output[1:]), ensure_ascii=False).replace(root, "$ROOT")
 

@@ -77,6 +77,10 @@ pub struct AnsibleFlags {
     /// List every task with its hosts; also sets `ansible_verbosity`
     #[arg(short, long, action = ArgAction::Count)]
     pub verbose: u8,
+
+    /// Known only so that they can be refused with a hint
+    #[arg(hide = true, long = "list-tasks", aliases = ["list-hosts", "list-tags", "syntax-check", "step"])]
+    pub other_mode: bool,
 }
 
 #[derive(Args, Clone, Debug, Default)]

@@ -50,6 +50,13 @@ pub struct Invocation {
 impl Invocation {
     /// Asks for vault passwords, if the flags say so.
     pub fn new(flags: Flags, environment: Environment) -> Result<Self> {
+        if flags.ansible.other_mode {
+            let message = "playsim takes none of --syntax-check, --list-tasks, --list-hosts, --list-tags and --step";
+            return Err(Failure::new(
+                message,
+                "every run checks the syntax, and `-v` lists the tasks with their hosts",
+            ));
+        }
         if flags.vault.show_secrets {
             crate::value::show_secrets();
         }

@@ -1,6 +1,7 @@
 //! One finding as a compiler would print it.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use itertools::Itertools;
 
 use super::escape::printable;
 use super::{Finding, HostNames, Place};
@@ -8,11 +9,18 @@ use crate::diagnostic::Severity;
 
 /// With colours, which the output stream removes where they are not wanted.
 pub fn styled(finding: &Finding, names: &HostNames) -> String {
-    Renderer::styled().render(&groups(finding, names))
+    render(&Renderer::styled(), finding, names)
 }
 
 pub fn plain(finding: &Finding, names: &HostNames) -> String {
-    Renderer::plain().render(&groups(finding, names))
+    render(&Renderer::plain(), finding, names)
+}
+
+fn render(renderer: &Renderer, finding: &Finding, names: &HostNames) -> String {
+    let groups = groups(finding, names);
+    // Groups that are rendered together get a gutter between them, which looks stray under a bare title.
+    let together = if finding.place.file.is_some() { groups.len() } else { 1 };
+    groups.chunks(together).map(|groups| renderer.render(groups)).join("\n")
 }
 
 fn groups(finding: &Finding, names: &HostNames) -> Vec<Group<'static>> {

@@ -22,7 +22,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     match (report.aborted, report.recap.is_empty()) {
         (true, true) => writeln!(out, "The run stops before its first task.")?,
         (true, false) => writeln!(out, "The run stops before its end.")?,
-        (false, true) => writeln!(out, "No task reaches a host.")?,
+        (false, true) => writeln!(out, "No task reaches a host: check the inventory (`-i`), the limit and the tags.")?,
         (false, false) => {}
     }
     let (version, reason) = (report.ansible.version, printable(&report.ansible.reason));
