@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::inventory::{GroupId, Inventory};
 
 const MOST_NAMES: usize = 4;
+const WIDEST_NAMES: usize = 56;
 const SHORTEST_RANGE: usize = 3;
 
 #[derive(Debug, Default)]
@@ -33,8 +34,10 @@ impl HostNames {
             return format!("{group} ({} hosts)", set.len());
         }
         let ranges = ranges(hosts);
-        let shown = ranges.iter().take(MOST_NAMES).map(|(name, _)| name).join(", ");
-        match ranges.iter().skip(MOST_NAMES).map(|(_, count)| count).sum() {
+        let listed = |count| ranges.iter().take(count).map(|(name, _)| name).join(", ");
+        let fitting = (1..=MOST_NAMES).rfind(|count| listed(*count).len() <= WIDEST_NAMES).unwrap_or(1);
+        let shown = listed(fitting);
+        match ranges.iter().skip(fitting).map(|(_, count)| count).sum() {
             0_usize => shown,
             more => format!("{shown} and {more} more"),
         }
@@ -92,6 +95,10 @@ mod tests {
             ("x y w", "w, x, y"),
             ("web10 web9 web8 web12", "web[8:10], web12"),
             ("n08.é n09.é n10.é db1 db2", "db1, db2, n[08:10].é"),
+            (
+                "a.zone-one.example.com b.zone-one.example.com c.zone-one.example.com",
+                "a.zone-one.example.com, b.zone-one.example.com and 1 more",
+            ),
             ("n1 n02 n3", "n1, n02, n3"),
             ("a b c d e f1 f2 f3", "a, b, c, d and 4 more"),
         ] {
