@@ -10,6 +10,8 @@ pub const BOOL_KEEPS_NULL: Behaviour = Behaviour::before(2, 19);
 pub const QUOTE_EMPTIES_NULL: Behaviour = Behaviour::since(2, 11);
 /// `type_debug` shows the subclasses of `str` that YAML and unsafe text have.
 pub const TEXT_SUBCLASSES: Behaviour = Behaviour::since(2, 0).until(2, 19);
+/// So has what `string` and `to_json` give.
+pub const VERBATIM_SUBCLASS: Behaviour = Behaviour::since(2, 13).until(2, 19);
 /// Numbers from YAML are subclasses too, which JMESPath's functions refuse.
 pub const NUMBER_SUBCLASSES: Behaviour = Behaviour::since(2, 19);
 /// `json_query` tells JMESPath about the subclasses of `str`.

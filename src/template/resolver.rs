@@ -55,8 +55,8 @@ pub trait Resolver {
     }
 
     /// Whether the project may have a Python plugin of this name, so that Ansible would not refuse it.
-    fn has_plugin(&self, _kind: PluginKind, _name: &ArcStr) -> bool {
-        false
+    fn has_plugin(&self, _kind: PluginKind, name: &ArcStr) -> bool {
+        name.contains('.')
     }
 
     /// Calls the project's own plugin, if that is allowed. The input of a filter or test comes first.

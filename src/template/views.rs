@@ -41,6 +41,7 @@ impl View {
         let Some(key) = key.as_str() else { return Ok(Truth::False) };
         match self {
             Self::Hosts => Ok(resolver.has_host(key).into()),
+            Self::Variables(None) if key == "hostvars" => Ok(Truth::True),
             Self::Variables(host) => match resolver.variable(host.as_deref(), Name::new(key), &[]) {
                 Err(error) if error.is_limit() => Err(error),
                 // The name is there even if its own template cannot be rendered.

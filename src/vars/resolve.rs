@@ -134,7 +134,8 @@ impl Resolver for View<'_> {
     }
 
     fn has_plugin(&self, kind: PluginKind, name: &ArcStr) -> bool {
-        self.reader.plugins.is_some_and(|plugins| plugins.has(kind, name))
+        let Some(plugins) = self.reader.plugins else { return name.contains('.') };
+        plugins.has(kind, name) && !(self.reader.stubs.complete && plugins.lacks_collection(name))
     }
 
     fn call_plugin(

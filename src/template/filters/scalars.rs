@@ -2,7 +2,9 @@
 
 use super::operands::{Outcome, Stop, failure, given, integer, known, offered, required, string, string_or};
 use crate::semantics::Limit;
-use crate::semantics::filters::{BOOL_KEEPS_NULL, QUOTE_EMPTIES_NULL, TERNARY_NULL, TEXT_SUBCLASSES};
+use crate::semantics::filters::{
+    BOOL_KEEPS_NULL, QUOTE_EMPTIES_NULL, TERNARY_NULL, TEXT_SUBCLASSES, VERBATIM_SUBCLASS,
+};
 use crate::semantics::templating::{NATIVE_RESULTS, PYTHON_2};
 use crate::template::{Arguments, Context, jinja};
 use crate::value::{Data, Kind, ListKind, Marks, Truth, Value};
@@ -46,6 +48,7 @@ pub(super) fn type_debug(context: &dyn Context, input: &Value, arguments: &Argum
         Data::List(list) if native && matches!(list.kind, ListKind::View(_)) => "list",
         Data::Str(_) if subclasses && input.marks.contains(Marks::VAULTED) => "AnsibleVaultEncryptedUnicode",
         Data::Str(_) if subclasses && input.marks.contains(Marks::UNSAFE) => "AnsibleUnsafeText",
+        Data::Str(_) if context.has(VERBATIM_SUBCLASS) && input.marks.contains(Marks::VERBATIM) => "NativeJinjaText",
         Data::Str(_) if subclasses && input.marks.contains(Marks::PARSED) => "AnsibleUnicode",
         Data::Str(_) if context.has(PYTHON_2) => "unicode",
         _ => input.type_name(),

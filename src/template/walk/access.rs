@@ -87,6 +87,7 @@ impl Walker<'_> {
             }
             let container = self.open(value)?;
             let (part, taken) = match (View::of(&container), key.as_str()) {
+                (Some(View::Variables(None)), Some("hostvars")) => (Value::object(View::Hosts), 0),
                 (Some(View::Variables(host)), Some(name)) => self.read(host.as_deref(), Name::new(name), rest)?,
                 _ => match self.part(&container, key)? {
                     Some(part) => (part, 0),

@@ -43,8 +43,7 @@ impl Walker<'_> {
 
     pub(super) fn may_exist(&self, kind: PluginKind, name: &str) -> Result<()> {
         let short = short_name(name);
-        if short.contains('.') || !name.starts_with("ansible.builtin.") && self.resolver.has_plugin(kind, &short.into())
-        {
+        if !name.starts_with("ansible.builtin.") && self.resolver.has_plugin(kind, &short.into()) {
             return Ok(());
         }
         let kind = format!("{kind:?}").to_lowercase();
