@@ -49,6 +49,7 @@ pub const FIRST_FOUND_KNOWS_ITS_TASK: Behaviour = Behaviour::since(2, 19);
 pub const FILEGLOB_STOPS_EARLY: Behaviour = Behaviour::before(2, 10);
 /// The key of `csvfile` may hold spaces.
 pub const CSV_KEYS_WITH_SPACES: Behaviour = Behaviour::since(2, 11);
+pub const CSV_NEEDS_TERMS: Behaviour = Behaviour::since(2, 18);
 pub const UNVAULT_LOOKUP: Behaviour = Behaviour::since(2, 10);
 pub const ENV_DEFAULT: Behaviour = Behaviour::since(2, 13);
 /// `vars` gives an undefined value instead of failing, and its `default` is only for a missing name.

@@ -24,6 +24,8 @@ impl Dialect {
 pub struct Ini<'a> {
     dialect: Dialect,
     sections: IndexMap<&'a str, IndexMap<String, String>>,
+    /// Each key that stands without a value, after its section.
+    bare: Vec<(Option<&'a str>, String)>,
 }
 
 impl<'a> Ini<'a> {
@@ -62,6 +64,7 @@ impl<'a> Ini<'a> {
                 if settings.insert(key.clone(), value.trim().into()).is_some() {
                     return Err((number, "this setting appears twice in its section; remove one"));
                 }
+                ini.bare.extend((!line.contains(['=', ':'])).then(|| (section, key.clone())));
                 open = Some((key, indent));
             }
             blank_lines = 0;
@@ -73,6 +76,10 @@ impl<'a> Ini<'a> {
         let key = self.dialect.key(key);
         let own = self.sections.get(section)?.get(&key);
         own.or_else(|| self.sections.get(DEFAULT_SECTION)?.get(&key)).map(String::as_str)
+    }
+
+    pub fn is_bare(&self, section: &str, key: &str) -> bool {
+        self.bare.contains(&(Some(section), self.dialect.key(key)))
     }
 
     pub fn sections(&self) -> impl Iterator<Item = &'a str> {

@@ -152,3 +152,10 @@ fn huge_results_meet_a_limit() {
         assert!(vague(expression).unwrap_err().is_limit(), "{expression}");
     }
 }
+
+#[test]
+fn urlize_links_addresses_as_jinja_3_does() {
+    let text = "'(see www.example.org), <http://192.0.2.1:80/a?b&c> a@example.org. example.com a.b' | urlize";
+    let expected = concat!(r#"(see <a href="https://www.example.org" rel="noopener">www.example.org</a>"#, r#"), &lt;<a href="http://192.0.2.1:80/a?b&amp;c" rel="noopener">http://192.0.2.1:80/a?b&amp;c</a>"#, r#"&gt; <a href="mailto:a@example.org">a@example.org</a>"#, r#". <a href="https://example.com" rel="noopener">example.com</a>"#, r#" a.b"#);
+    assert_eq!(vague(text).unwrap().text(), expected);
+}

@@ -86,6 +86,9 @@ pub fn subelements(context: &dyn Context, terms: &Value, _: &Arguments) -> Resul
         (None, _) if source.as_list().is_some() => iterate(context, source)?,
         (None, _) => return Err(wrong_type("a list or a map", source)),
     };
+    if let Some(flags) = terms.get(2).filter(|flags| flags.as_map().is_none()) {
+        return Err(wrong_type("a map of flags", flags));
+    }
     let path = string(path)?;
     let keys = path.split('.').collect_vec();
     let skip_missing = terms.get(2).and_then(|flags| flags.get("skip_missing")?.as_flag()).unwrap_or(false);

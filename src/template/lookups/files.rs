@@ -70,11 +70,7 @@ pub fn template(context: &dyn Context, terms: &Value, arguments: &Arguments) -> 
         if is_open(term) || is_open(&given) {
             return Ok(Value::list([Unknown { id: 0, ..Unknown::derive("template", Kind::Any, [term, &given]) }]));
         }
-        let mut options = arguments.clone();
-        let converts = arguments.get("convert_data").is_none_or(|flag| flag.as_flag() != Some(false));
-        // Later versions keep the type of a template's only piece, whatever the option says.
-        let converts = converts || !context.has(jinja::TEMPLATE_CONVERTS_DATA);
-        options.named.splice(..0, [("convert_data".into(), converts.into()), ("src".into(), term.clone())]);
+        let options = template_options(context, term, arguments);
         let rendered = match search(context, "templates", &string(term)?) {
             Found::At(path) => {
                 context.resolver().with_variables(&variables, &mut || context.render_file(&path, &options))?
@@ -84,6 +80,14 @@ pub fn template(context: &dyn Context, terms: &Value, arguments: &Arguments) -> 
         };
         Ok(Value::list([rendered]))
     })
+}
+
+fn template_options(context: &dyn Context, name: &Value, arguments: &Arguments) -> Arguments {
+    let keeps_text = arguments.get("convert_data").and_then(Value::as_flag) == Some(false);
+    // Later versions keep the type of a template's only piece, whatever the option says.
+    let converts = !(keeps_text && context.has(jinja::TEMPLATE_CONVERTS_DATA));
+    let own = [("convert_data".into(), converts.into()), ("src".into(), name.clone())];
+    Arguments { positional: Vec::new(), named: own.into_iter().chain(arguments.named.clone()).collect() }
 }
 
 /// The entries of a folder that a shell pattern matches, sorted. The file system's own order is not reproducible.

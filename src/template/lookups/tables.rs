@@ -58,9 +58,10 @@ pub fn ini(context: &dyn Context, terms: &Value, arguments: &Arguments) -> Resul
     each_term(context, terms, |term| {
         let mut options = keywords.clone();
         let key = ini_key(&string(term)?, &mut options)?;
-        let found = with_text(context, &options, "ansible.ini", |text| ini_values(context, text, &key, &options))?;
-        let is_defaulted = has_keywords && options.get("default").is_none() && !options.flag("re", false);
-        Ok(if is_defaulted && found.truth().is_false() { Value::list([""]) } else { found })
+        if has_keywords && options.get("default").is_none() {
+            options.set("default", "")?;
+        }
+        with_text(context, &options, "ansible.ini", |text| ini_values(context, text, &key, &options))
     })
 }
 
@@ -92,8 +93,10 @@ fn ini_values(context: &dyn Context, text: &str, key: &str, options: &Options) -
         Error::failure(format!("line {} of its file: {problem}", line - usize::from(is_properties)))
     })?;
     let keys = parsed.keys(&section).ok_or_else(|| Error::failure(format!("its file has no section `{section}`")))?;
-    let section =
-        Section { context, parsed: &parsed, name: &section, interpolates: options.flag("interpolation", true) };
+    if parsed.is_bare(&section, key) {
+        return Ok(Vec::new().into());
+    }
+    let section = Section { context, parsed: &parsed, name: &section, interpolates: options.flag("interpolation", true) };
     if !options.flag("re", false) {
         return Ok(section.value(key, 0)?.map_or_else(|| default_of(options), |value| Value::list([value])));
     }
@@ -136,6 +139,9 @@ impl Section<'_> {
 }
 
 pub fn csvfile(context: &dyn Context, terms: &Value, arguments: &Arguments) -> Result<Value> {
+    if terms.truth().is_false() && context.has(jinja::CSV_NEEDS_TERMS) {
+        return Err(Error::failure("it needs a key to look up"));
+    }
     let keywords = Options::new(CSV_OPTIONS, arguments, context.has(jinja::LOOKUP_KEYWORDS));
     each_term(context, terms, |term| {
         let mut options = keywords.clone();
@@ -154,7 +160,7 @@ fn csv_cell(text: &str, key: &str, options: &Options) -> Result<Value> {
         [delimiter] => *delimiter,
         _ => return Err(Error::failure("the delimiter must be one character, or `TAB`")),
     };
-    let (key_column, column) = (options.integer("keycol")?.unwrap_or(0), options.integer("col")?.unwrap_or(1));
+    let key_column = options.integer("keycol")?.unwrap_or(0);
     let mut reader =
         csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
     for row in reader.records() {
@@ -167,7 +173,7 @@ fn csv_cell(text: &str, key: &str, options: &Options) -> Result<Value> {
                 .ok_or_else(|| Error::failure(format!("a row has no column {column}")))
         };
         if cell(key_column)? == key {
-            return Ok(Value::list([cell(column)?]));
+            return Ok(Value::list([cell(options.integer("col")?.unwrap_or(1))?]));
         }
     }
     Ok(default_of(options))

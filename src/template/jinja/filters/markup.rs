@@ -25,7 +25,7 @@ fn escaped(text: &str) -> String {
     substituted(text, &[('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&#34;"), ('\'', "&#39;")])
 }
 
-fn escaped_once(value: &Value) -> String {
+pub(super) fn escaped_once(value: &Value) -> String {
     if value.marks.contains(Marks::MARKUP) { value.text().into() } else { escaped(&value.text()) }
 }
 

@@ -1,5 +1,6 @@
 //! The filters that come with Jinja2, as Ansible wraps them.
 
+mod links;
 mod markup;
 mod numbers;
 mod ordering;
@@ -11,7 +12,7 @@ mod wordwrap;
 
 pub use ordering::{group_field, sorted_by_keys};
 
-use super::operands::unmodelled;
+
 use crate::template::Function;
 use crate::template::Input::{Known, Raw, Shallow};
 use crate::value::Kind;
@@ -64,7 +65,7 @@ pub fn filter(name: &str) -> Option<Function> {
         "unique" => Function::new(Shallow, Kind::List, ordering::unique),
         "upper" => Function::new(Known, Kind::Str, text::upper),
         "urlencode" => Function::new(Known, Kind::Str, markup::urlencode),
-        "urlize" => Function::new(Known, Kind::Str, |_, _, _| Ok(unmodelled("the `urlize` filter", Kind::Str))),
+        "urlize" => Function::new(Known, Kind::Str, links::urlize),
         "wordcount" => Function::new(Known, Kind::Number, text::wordcount),
         "wordwrap" => Function::new(Known, Kind::Str, wordwrap::wordwrap),
         "xmlattr" => Function::new(Known, Kind::Str, markup::xmlattr),

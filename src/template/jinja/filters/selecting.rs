@@ -1,7 +1,7 @@
 //! Filters that apply another filter, a test or a subscript to each element.
 
 use crate::semantics::jinja;
-use crate::template::jinja::method;
+use crate::template::plugins::has_method;
 use crate::template::jinja::operands::{
     Attribute, is_open, lazy_elements, required, string, undecided, unmodelled, yielded,
 };
@@ -123,7 +123,9 @@ pub fn attr(context: &dyn Context, input: &Value, arguments: &Arguments) -> Resu
     let text = string(name)?;
     match input.data {
         Data::Object(_) => context.item(input, name),
-        _ if method(input, &text).is_some() || text.starts_with("__") => {
+        // Where no key hides it, a subscript gives the attribute.
+        _ if has_method(input, &text) && !is_open(input) && input.get(&text).is_none() => context.item(input, name),
+        _ if has_method(input, &text) || text.starts_with("__") => {
             Ok(unmodelled("a Python attribute taken with `attr`", Kind::Any))
         }
         _ => Ok(Undefined::other(format!("a {} has no attribute {}", input.type_name(), name.shown())).into()),
