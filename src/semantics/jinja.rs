@@ -16,6 +16,8 @@ pub const UNIQUE_FALLBACK_HEEDS_CASE: Behaviour = Behaviour::since(2, 12);
 pub const JINJA_EXTREMES: Behaviour = Behaviour::since(2, 11);
 /// The pairs that `groupby` gives lack `.grouper` and `.list`.
 pub const GROUPS_ARE_PLAIN: Behaviour = Behaviour::since(2, 3).until(2, 13);
+/// A method such as `__setitem__` is undefined, so that calling it changes nothing.
+pub const UNDERSCORE_METHODS_ARE_HIDDEN: Behaviour = Behaviour::since(2, 19);
 /// `pprint` sorts keys and breaks lines.
 pub const PPRINT_LAYS_OUT: Behaviour = Behaviour::before(2, 19);
 
@@ -49,7 +51,9 @@ pub const FIRST_FOUND_KNOWS_ITS_TASK: Behaviour = Behaviour::since(2, 19);
 pub const FILEGLOB_STOPS_EARLY: Behaviour = Behaviour::before(2, 10);
 /// The key of `csvfile` may hold spaces.
 pub const CSV_KEYS_WITH_SPACES: Behaviour = Behaviour::since(2, 11);
-pub const CSV_NEEDS_TERMS: Behaviour = Behaviour::since(2, 18);
+pub const CSV_NEEDS_TERMS: Behaviour = Behaviour::since(2, 16);
+/// `csvfile` refuses a `col` that is no integer even if no row matches.
+pub const CSV_COLUMN_IS_CHECKED: Behaviour = Behaviour::since(2, 19);
 pub const UNVAULT_LOOKUP: Behaviour = Behaviour::since(2, 10);
 pub const ENV_DEFAULT: Behaviour = Behaviour::since(2, 13);
 /// `vars` gives an undefined value instead of failing, and its `default` is only for a missing name.

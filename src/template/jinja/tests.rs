@@ -62,6 +62,11 @@ fn lookups_agree_with_ansible() {
     replay("lookups.txt");
 }
 
+#[test]
+fn collections_agree_with_ansible() {
+    replay("collections.txt");
+}
+
 fn vague(expression: &str) -> Result<Value> {
     let fact = |kind| Value::from(Unknown::new(CauseKind::Fact, "f").of_kind(kind));
     let entries = [("changed".into(), true.into())].into_iter().collect();
@@ -124,7 +129,7 @@ fn unknowns_are_not_guessed() {
 fn a_partly_unknown_name_stands_for_the_files_that_fit() {
     let found = vague("lookup('first_found', [text ~ '.ini', 'note.txt'])").unwrap();
     let choices = Value::from(found.as_unknown().unwrap().choices.clone());
-    assert_eq!(noted(Ok(choices)), r#"["$ROOT/files/app.ini","$ROOT/files/note.txt"]"#);
+    assert_eq!(noted(Ok(choices)), r#"["$ROOT/files/app.ini","$ROOT/files/bare.ini","$ROOT/files/note.txt"]"#);
 }
 
 #[test]
@@ -156,6 +161,12 @@ fn huge_results_meet_a_limit() {
 #[test]
 fn urlize_links_addresses_as_jinja_3_does() {
     let text = "'(see www.example.org), <http://192.0.2.1:80/a?b&c> a@example.org. example.com a.b' | urlize";
-    let expected = concat!(r#"(see <a href="https://www.example.org" rel="noopener">www.example.org</a>"#, r#"), &lt;<a href="http://192.0.2.1:80/a?b&amp;c" rel="noopener">http://192.0.2.1:80/a?b&amp;c</a>"#, r#"&gt; <a href="mailto:a@example.org">a@example.org</a>"#, r#". <a href="https://example.com" rel="noopener">example.com</a>"#, r#" a.b"#);
+    let expected = concat!(
+        r#"(see <a href="https://www.example.org" rel="noopener">www.example.org</a>"#,
+        r#"), &lt;<a href="http://192.0.2.1:80/a?b&amp;c" rel="noopener">http://192.0.2.1:80/a?b&amp;c</a>"#,
+        r#"&gt; <a href="mailto:a@example.org">a@example.org</a>"#,
+        r#". <a href="https://example.com" rel="noopener">example.com</a>"#,
+        r#" a.b"#
+    );
     assert_eq!(vague(text).unwrap().text(), expected);
 }

@@ -127,9 +127,12 @@ pub fn fileglob(context: &dyn Context, terms: &Value, _: &Arguments) -> Result<V
 pub fn filetree(context: &dyn Context, terms: &Value, arguments: &Arguments) -> Result<Value> {
     let mut seen = Vec::new();
     each_term(context, terms, |term| {
-        let root = match search(context, "files", &string(term)?) {
+        // Only the folder above is sought; the last part is taken to lie in it.
+        let text = string(term)?;
+        let (above, name) = text.split_at(text.rfind('/').map_or(0, |slash| slash + 1));
+        let root = match search(context, "files", above) {
             _ if arguments.get("exclude").is_some() => return Ok(unmodelled("`exclude` of `filetree`", Kind::List)),
-            Found::At(root) => root,
+            Found::At(above) => above.join(name),
             Found::Missing => return Ok(Vec::new().into()),
             Found::Outside(_) => return Ok(outside(Path::new(&term.shown_text()), Kind::List).into()),
         };

@@ -96,7 +96,8 @@ fn ini_values(context: &dyn Context, text: &str, key: &str, options: &Options) -
     if parsed.is_bare(&section, key) {
         return Ok(Vec::new().into());
     }
-    let section = Section { context, parsed: &parsed, name: &section, interpolates: options.flag("interpolation", true) };
+    let section =
+        Section { context, parsed: &parsed, name: &section, interpolates: options.flag("interpolation", true) };
     if !options.flag("re", false) {
         return Ok(section.value(key, 0)?.map_or_else(|| default_of(options), |value| Value::list([value])));
     }
@@ -149,6 +150,9 @@ pub fn csvfile(context: &dyn Context, terms: &Value, arguments: &Arguments) -> R
             options.take_from(&string(term)?)?.pop().ok_or_else(|| Error::failure("it needs a key to look up"))?;
         if key.contains(' ') && !context.has(jinja::CSV_KEYS_WITH_SPACES) {
             return Err(wrong_type("a key without spaces", term));
+        }
+        if context.has(jinja::CSV_COLUMN_IS_CHECKED) {
+            options.integer("col")?;
         }
         with_text(context, &options, "ansible.csv", |text| csv_cell(text, &key, &options))
     })

@@ -28,7 +28,10 @@ static MAIL_ADDRESS: LazyLock<Regex> =
 pub fn urlize(context: &dyn Context, input: &Value, arguments: &Arguments) -> Result<Value> {
     let text = escaped_once(input);
     let has_brackets = |parts: Captures| parts["word"].contains('(') || parts["word"].contains("&lt;");
-    if arguments.values().next().is_some() || !context.has(jinja::JINJA_3) || WORD.captures_iter(&text).any(has_brackets) {
+    if arguments.values().next().is_some()
+        || !context.has(jinja::JINJA_3)
+        || WORD.captures_iter(&text).any(has_brackets)
+    {
         return Ok(unmodelled("`urlize` with options, with brackets inside a word, or in Jinja 2", Kind::Str));
     }
     let linked = |parts: &Captures| format!("{}{}{}", &parts["open"], link(&parts["word"]), &parts["close"]);

@@ -12,7 +12,6 @@ mod wordwrap;
 
 pub use ordering::{group_field, sorted_by_keys};
 
-
 use crate::template::Function;
 use crate::template::Input::{Known, Raw, Shallow};
 use crate::value::Kind;

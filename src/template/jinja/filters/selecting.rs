@@ -1,11 +1,11 @@
 //! Filters that apply another filter, a test or a subscript to each element.
 
 use crate::semantics::jinja;
-use crate::template::plugins::has_method;
 use crate::template::jinja::operands::{
     Attribute, is_open, lazy_elements, required, string, undecided, unmodelled, yielded,
 };
 use crate::template::operators::defined;
+use crate::template::plugins::has_method;
 use crate::template::{Arguments, Context, PluginKind};
 use crate::value::{Data, Error, Kind, Result, Truth, Undefined, UndefinedKind, Unknown, Value};
 

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::containers::{from_start, position};
-use crate::semantics::Limit;
+use crate::semantics::{Limit, jinja};
 use crate::template::jinja::filters::sorted_by_keys;
 use crate::template::jinja::operands::{
     elements, flag, given, integer, integer_or, is_open, required, undecided, wrong_type,
 };
 use crate::template::operators::{defined, hashable};
 use crate::template::{Arguments, Context};
-use crate::value::{Data, Entries, Error, Kind, ListKind, Map, Marks, Result, Unknown, Value};
+use crate::value::{Data, Entries, Error, Kind, ListKind, Map, Marks, Result, Undefined, Unknown, Value};
 
 const OF_LISTS: &[&str] =
     &["append", "clear", "extend", "insert", "pop", "remove", "reverse", "sort", "__setitem__", "__delitem__"];
@@ -23,6 +23,9 @@ pub fn mutate(
     name: &str,
     arguments: &Arguments,
 ) -> Option<Result<(Value, Value)>> {
+    if name.starts_with('_') && context.has(jinja::UNDERSCORE_METHODS_ARE_HIDDEN) {
+        return Some(Ok((receiver.clone(), Undefined::other(format!("templates may not call `{name}`")).into())));
+    }
     let (of_lists, of_maps) = (OF_LISTS.contains(&name), OF_MAPS.contains(&name));
     let exact = match (&receiver.data, receiver.kind()) {
         (Data::List(list), _) if of_lists && list.kind == ListKind::List => {
