@@ -27,6 +27,7 @@ class FilterModule(object):
             "is_text": lambda values: isinstance(values[0], str),
             "grow": lambda values: values.append(0) or len(values),
             "swallow": swallow,
+            "basename": lambda path: "replaced",
             "read": with_context(lambda context, name: context.get(name, "nothing")),
             "of_host": with_context(lambda context, host, name: context["hostvars"][host].get(name, "nothing")),
             "truthy": with_context(lambda context, value: context.environment.call_filter("bool", value)),
@@ -91,6 +92,7 @@ fn without_the_flag_a_plugin_is_unknown_and_a_misspelt_one_fails() {
     let table = [
         ("1 | same", "unknown"),
         ("1 | sane", "fails"),
+        ("'a/b' | basename", "unknown"),
         ("1 is anything", "unknown"),
         ("lookup('twice', 1)", "unknown"),
         ("lookup('thrice', 1)", "fails"),
@@ -105,6 +107,7 @@ fn plugins_run_and_leave_nothing_behind() {
     let table = [
         ("{'é': [1.5, none, true], 'kept': 1, 'as': 2} | same | dictsort | last | last", "[1.5, None, True]"),
         ("1 | noisy", "1"),
+        ("['a/b' | basename, 'a/b' | ansible.builtin.basename]", "['replaced', 'b']"),
         ("{'b': 2} | pick(key='b')", "2"),
         ("[long | grow, long | grow]", "[101, 101]"),
         ("['nested' | read, 'missing' | read]", "[5, 'nothing']"),

@@ -83,7 +83,7 @@ impl Conversation<'_> {
 
     fn send(&mut self, value: &Value) -> Json {
         let as_dicts = self.context.has(HOSTVARS_ARE_DICTS);
-        let stays_lazy = !as_dicts || matches!(View::of(value), Some(View::Hosts | View::Variables(None)));
+        let stays_lazy = !as_dicts || matches!(View::of(value), Some(View::Hosts));
         let plain = if stays_lazy { None } else { self.context.plain(value).ok() };
         let mut state = self.state.borrow_mut();
         let Some(process) = &mut state.process else { return Json::Null };
@@ -98,7 +98,7 @@ impl Conversation<'_> {
         let Request { kind, name, files, collections, arguments } = self.request;
         let positional: Json = arguments.positional.iter().map(|value| self.send(value)).collect();
         let named: Json = arguments.named.iter().map(|(name, value)| (name.as_str(), self.send(value))).collect();
-        let variables = self.send(&Value::object(View::Variables(None)));
+        let variables = self.wire.encode(&Value::object(View::Variables(None)));
         let text = |paths: &[PathBuf]| -> Json { paths.iter().map(|path| path.to_string_lossy()).collect() };
         json!({
             "call": name, "kind": word(*kind), "files": text(files), "collections": text(collections),

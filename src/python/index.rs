@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use indexmap::IndexSet;
 use itertools::Itertools;
@@ -10,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::Collections;
 use crate::source::Sources;
-use crate::template::PluginKind;
+use crate::template::{PluginKind, filters, jinja, lookups};
 
 /// The files to try, likeliest first. Nothing, for a collection that is not on disk and so may hold anything.
 type Candidates = Option<Arc<[PathBuf]>>;
@@ -18,6 +19,7 @@ type Candidates = Option<Arc<[PathBuf]>>;
 #[derive(Default)]
 struct Places {
     folders: IndexSet<(PluginKind, PathBuf)>,
+    replacements: Vec<(PluginKind, String)>,
     answers: FxHashMap<(PluginKind, String), Candidates>,
 }
 
@@ -25,6 +27,8 @@ pub(super) struct Index {
     sources: Arc<Sources>,
     pub collections: Arc<dyn Collections>,
     places: RwLock<Places>,
+    /// Every call of a filter asks about replacements, and hardly any project has one.
+    has_replacements: AtomicBool,
 }
 
 /// Ansible's word for a kind of plugin.
@@ -38,14 +42,34 @@ pub(super) fn word(kind: PluginKind) -> &'static str {
 
 impl Index {
     pub fn new(sources: Arc<Sources>, collections: Arc<dyn Collections>) -> Self {
-        Self { sources, collections, places: RwLock::default() }
+        Self { sources, collections, places: RwLock::default(), has_replacements: AtomicBool::new(false) }
     }
 
     pub fn add_folder(&self, kind: PluginKind, folder: &Path) {
         let mut places = self.places.write();
         if places.folders.insert((kind, folder.into())) {
             places.answers.clear();
+            let names = self.python_files(folder, 2).into_iter().flat_map(|file| self.names_in(&file, kind));
+            places.replacements.extend(names.filter(|name| is_builtin(kind, name)).map(|name| (kind, name)));
+            self.has_replacements.store(!places.replacements.is_empty(), Ordering::Relaxed);
         }
+    }
+
+    pub fn replaces_builtin(&self, kind: PluginKind, name: &str) -> bool {
+        self.has_replacements.load(Ordering::Relaxed)
+            && self.places.read().replacements.iter().any(|other| other.0 == kind && other.1 == name)
+    }
+
+    /// The plugins that a file certainly holds.
+    fn names_in(&self, file: &Path, kind: PluginKind) -> Vec<String> {
+        if kind == PluginKind::Lookup {
+            return file.file_stem().map(|stem| stem.to_string_lossy().into()).into_iter().collect();
+        }
+        let Ok(file) = self.sources.read(file) else { return Vec::new() };
+        let lines =
+            literal_table(&file.text, kind).unwrap_or_default().lines().filter_map(|line| line.split('#').next());
+        let keys = lines.flat_map(|line| line.split(',')).filter_map(|entry| Some(entry.split_once(':')?.0.trim()));
+        keys.map(|key| key.trim_matches(['\'', '"']).into()).collect()
     }
 
     pub fn files(&self, kind: PluginKind, name: &str) -> Candidates {
@@ -94,6 +118,15 @@ impl Index {
         });
         files.collect()
     }
+}
+
+fn is_builtin(kind: PluginKind, name: &str) -> bool {
+    let found = match kind {
+        PluginKind::Filter => filters::find(name).or_else(|| jinja::filter(name)),
+        PluginKind::Test => jinja::test(name),
+        PluginKind::Lookup => lookups::find(name),
+    };
+    found.is_some()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

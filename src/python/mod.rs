@@ -40,7 +40,7 @@ impl Plugins {
         Self { index: Index::new(sources, collections), worker: OnceLock::new(), notes: Mutex::default() }
     }
 
-    /// A folder such as `filter_plugins`. Nothing in it is read until a name is asked for.
+    /// A folder such as `filter_plugins`.
     pub fn add_folder(&self, kind: PluginKind, folder: &Path) {
         self.index.add_folder(kind, folder);
     }
@@ -53,6 +53,11 @@ impl Plugins {
     /// Whether Ansible may find a plugin of this name.
     pub fn has(&self, kind: PluginKind, name: &str) -> bool {
         self.index.files(kind, name).is_none_or(|files| !files.is_empty())
+    }
+
+    /// Whether a plugin of the project certainly has this name, which Ansible has too. The project's wins.
+    pub fn replaces_builtin(&self, kind: PluginKind, name: &str) -> bool {
+        self.index.replaces_builtin(kind, name)
     }
 
     /// Whether this full name's collection is missing, though the usual collections are on the search path.

@@ -47,7 +47,7 @@ impl Wire {
         self.handles.get(usize::try_from(handle.as_u64()?).ok()?)
     }
 
-    fn encode(&mut self, value: &Value) -> Json {
+    pub fn encode(&mut self, value: &Value) -> Json {
         match &value.data {
             Data::Null => Json::Null,
             Data::Bool(flag) => json!(flag),

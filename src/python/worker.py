@@ -57,7 +57,8 @@ class View(Mapping):
 
     def __getitem__(self, key):
         found = ask("item", self, key)
-        if not self.hosts and hasattr(type(found), "is_playsim_undefined") and key not in self:
+        may_be_missing = type(found) is Unknown or hasattr(type(found), "is_playsim_undefined")
+        if may_be_missing and not self.hosts and key not in self:
             raise KeyError(key)
         return found
 

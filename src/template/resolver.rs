@@ -54,6 +54,11 @@ pub trait Resolver {
         None
     }
 
+    /// Whether the project has a plugin of its own under this name of one of Ansible's.
+    fn replaces_builtin(&self, _kind: PluginKind, _name: &str) -> bool {
+        false
+    }
+
     /// Whether the project may have a Python plugin of this name, so that Ansible would not refuse it.
     fn has_plugin(&self, _kind: PluginKind, name: &ArcStr) -> bool {
         name.contains('.')

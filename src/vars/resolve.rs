@@ -133,6 +133,10 @@ impl Resolver for View<'_> {
         self.guard().assumes(unknown)
     }
 
+    fn replaces_builtin(&self, kind: PluginKind, name: &str) -> bool {
+        self.reader.plugins.is_some_and(|plugins| plugins.replaces_builtin(kind, name))
+    }
+
     fn has_plugin(&self, kind: PluginKind, name: &ArcStr) -> bool {
         let Some(plugins) = self.reader.plugins else { return name.contains('.') };
         plugins.has(kind, name) && !(self.reader.stubs.complete && plugins.lacks_collection(name))

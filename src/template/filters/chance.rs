@@ -11,11 +11,11 @@ use crate::template::{Arguments, Context};
 use crate::value::{CauseKind, Data, Kind, Unknown, Value};
 
 /// Python 3's `random.Random`.
-pub struct Twister(Mt);
+struct Twister(Mt);
 
 impl Twister {
     /// Nothing for a seed that is neither text nor an integer.
-    pub fn seeded(seed: &Value) -> Option<Self> {
+    fn seeded(seed: &Value) -> Option<Self> {
         let mut bytes: Vec<u8> = match seed.as_str() {
             Some(text) => text.bytes().chain(Sha512::digest(text)).rev().collect(),
             None => seed.as_int()?.unsigned_abs().to_le_bytes().into(),
@@ -26,7 +26,7 @@ impl Twister {
     }
 
     /// A number below `bound`, which is not zero.
-    pub fn below(&mut self, bound: u64) -> u64 {
+    fn below(&mut self, bound: u64) -> u64 {
         let bits = bound.ilog2() + 1;
         loop {
             let low = u64::from(self.0.next_u32() >> 32_u32.saturating_sub(bits));

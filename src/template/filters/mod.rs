@@ -39,8 +39,6 @@ mod tables;
 mod tests;
 mod yaml;
 
-pub use chance::Twister;
-
 use self::operands::{Outcome, Stop};
 use super::{Arguments, Context, Function, Input};
 use crate::semantics::Semantics;
@@ -63,7 +61,7 @@ pub fn is_available(name: &str, semantics: &Semantics) -> bool {
 }
 
 filters! { builtin:
-    "bool" => Shallow -> Bool, scalars::bool;
+    "bool" => Raw -> Bool, scalars::bool;
     "ternary" => Raw -> Any, scalars::ternary;
     "type_debug" => Raw -> Str, scalars::type_debug;
     "quote" => Known -> Str, scalars::quote;

@@ -11,7 +11,11 @@ use crate::value::{Data, Kind, ListKind, Marks, Truth, Value};
 
 pub(super) fn bool(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     arguments.bind([])?;
-    Ok(match &input.data {
+    // The same unknown, so that `x` and `x | bool` are known to agree.
+    if input.as_unknown().is_some_and(|unknown| unknown.kind == Kind::Bool && unknown.exists) {
+        return Ok(input.clone());
+    }
+    Ok(match &known(input)?.data {
         Data::Bool(flag) => (*flag).into(),
         Data::Str(text) => ["true", "yes", "on", "1"].iter().any(|word| text.eq_ignore_ascii_case(word)).into(),
         Data::Null if context.has(BOOL_KEEPS_NULL) => Value::NULL,

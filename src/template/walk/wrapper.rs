@@ -59,6 +59,9 @@ impl Walker<'_> {
         arguments: &Arguments,
     ) -> Result<Value> {
         match plugin {
+            Some(Plugin::Function(_)) if self.resolver.replaces_builtin(kind, name) => {
+                self.call_foreign(kind, name, input, arguments)
+            }
             Some(Plugin::Function(function)) => {
                 let result = self.call_function(short_name(name), function, input, arguments)?;
                 Ok(match result.kind() {

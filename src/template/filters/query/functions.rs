@@ -42,10 +42,10 @@ fn mismatch(name: &str) -> Stop {
 impl Search<'_> {
     /// The type that a signature sees. A sort key is checked without what `json_query` teaches the library.
     fn type_of(&self, value: &Value, is_sort_key: bool) -> Type {
-        let is_subclass = value.marks.intersects(Marks::PARSED | Marks::UNSAFE);
+        let is_subclass = value.marks.contains(Marks::PARSED);
         match plain_type(value) {
             Type::String if is_subclass && (is_sort_key || !self.context.has(QUERY_KNOWS_SUBCLASSES)) => Type::Other,
-            Type::Number if value.marks.contains(Marks::PARSED) && self.context.has(NUMBER_SUBCLASSES) => Type::Other,
+            Type::Number if is_subclass && self.context.has(NUMBER_SUBCLASSES) => Type::Other,
             plain => plain,
         }
     }
