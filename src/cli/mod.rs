@@ -16,7 +16,9 @@ mod progress;
 mod project;
 mod project_files;
 mod run;
+mod vars;
 mod vault;
+mod why;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
@@ -51,6 +53,12 @@ enum Command {
     /// Show what would run, be skipped or fail on each host, and what looks wrong
     #[command(args_override_self = true, after_help = EXIT_STATUS)]
     Run(Box<run::Run>),
+    /// Explain why a task runs, is skipped, fails or is never reached
+    #[command(args_override_self = true, after_help = why::EXIT_STATUS)]
+    Why(Box<why::Why>),
+    /// Show a host's variables: each value, where it is set, and what it overrides
+    #[command(args_override_self = true, after_help = why::EXIT_STATUS)]
+    Vars(Box<vars::Vars>),
     /// Draw the plays, roles and tasks, coloured by outcome if there is an inventory
     #[command(
         args_override_self = true,
@@ -107,6 +115,8 @@ impl Command {
         match self {
             Self::Run(run) => return run.execute(Environment::of_process()?),
             Self::Graph(graph) => return graph.execute(Environment::of_process()?),
+            Self::Why(why) => return why.execute(Environment::of_process()?),
+            Self::Vars(vars) => return vars.execute(Environment::of_process()?),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "playsim", &mut script);

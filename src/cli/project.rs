@@ -7,6 +7,7 @@ use itertools::{Itertools, chain};
 use super::Inputs;
 use crate::diagnostic::Diagnostic;
 use crate::exec;
+use crate::explain::{Detail, Explainer};
 use crate::inventory::{self, Inventory};
 use crate::load::{Inferred, Loader, infer_version};
 use crate::playbook::Playbook;
@@ -54,10 +55,17 @@ impl Project {
         &self.inputs.sources
     }
 
-    pub fn simulate(&self) -> Simulation {
+    pub fn run(&self) -> exec::Run<'_> {
         let Self { inputs: Inputs { stubs, options, .. }, engine, loader, playbooks, inventory, .. } = self;
-        let trace =
-            exec::simulate(exec::Run { loader, engine, playbooks, inventory: inventory.clone(), stubs, options });
+        exec::Run { loader, engine, playbooks, inventory: inventory.clone(), stubs, options }
+    }
+
+    pub fn explainer<'a>(&'a self, trace: &'a Trace, detail: Detail) -> Explainer<'a> {
+        Explainer::new(self.run(), trace, detail)
+    }
+
+    pub fn simulate(&self) -> Simulation {
+        let (Self { loader, playbooks, .. }, trace) = (self, exec::simulate(self.run()));
         let loading = playbooks.iter().flat_map(|playbook| &playbook.diagnostics);
         let unrun = loader.python().notes().into_iter().map(|note| Diagnostic::not_simulated(Span::default(), note));
         let findings = loading.chain(&trace.diagnostics).cloned().chain(unrun).collect();

@@ -5,7 +5,8 @@ use std::path::Path;
 use clap::{Args, ValueEnum};
 
 use super::{Environment, Flags, Inputs, Invocation, Project, Result, Status, print, progress};
-use crate::report::{github, json, junit, markdown, sarif, text, trace};
+use crate::explain::Detail;
+use crate::report::{github, html, json, junit, markdown, sarif, text, trace};
 use crate::source::Disk;
 
 #[derive(Args)]
@@ -35,6 +36,8 @@ enum Format {
     Github,
     /// A comment for a pull request
     Markdown,
+    /// One page with findings, a grid of tasks and hosts, and each cell's explanation
+    Html,
 }
 
 impl Run {
@@ -61,6 +64,9 @@ impl Run {
             Format::Junit => junit::write(&report, out),
             Format::Github => github::write(&report, out),
             Format::Markdown => markdown::write(&report, out),
+            Format::Html => {
+                html::write(&report, &project.explainer(&simulation.trace, Detail::Brief), project.sources(), out)
+            }
         })?;
         let status = Status::of(&simulation.findings);
         // The process ends here, and freeing a large run piece by piece would only delay that.

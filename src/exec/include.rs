@@ -116,8 +116,7 @@ impl Runner<'_> {
 
     fn load(&self, step: &Step, args: &Value) -> Result<Vec<Loaded>, Refusal> {
         let (task, frame) = (&*step.task, &*step.frame);
-        let mut including: Vec<PathBuf> = frame.ancestors().filter_map(included_file).collect();
-        including.reverse();
+        let including = frame.files();
         let collections: Vec<ArcStr> =
             frame.keywords(task).rev().flat_map(|keywords| keywords.collections.clone()).collect();
         let role = frame.role().map(|role| &role.role);
@@ -237,20 +236,6 @@ impl Runner<'_> {
         } else {
             self.load_imported_roles(nodes, frame);
         }
-    }
-}
-
-fn included_file(frame: &Frame) -> Option<PathBuf> {
-    match &frame.kind {
-        FrameKind::Include { file, .. } => file.clone(),
-        FrameKind::Block(block) => {
-            if let BlockKind::Import(file) = &block.kind {
-                Some(file.clone())
-            } else {
-                None
-            }
-        }
-        FrameKind::Play => None,
     }
 }
 

@@ -66,11 +66,16 @@ pub struct Run<'a> {
     pub options: &'a Options,
 }
 
-pub fn simulate(run: Run) -> Trace {
+/// Opens views as the run does.
+pub fn reader<'a>(run: &Run<'a>) -> Reader<'a> {
     let mut reader = Reader::new(run.engine, run.stubs);
     reader.plugins = Some(run.loader.python());
     reader.memoises = !run.options.without_memo;
-    let playbooks = run.playbooks;
+    reader
+}
+
+pub fn simulate(run: Run) -> Trace {
+    let (reader, playbooks) = (reader(&run), run.playbooks);
     let mut runner = runner::Runner::new(run, &reader);
     runner.playbooks(playbooks);
     runner.into_trace()

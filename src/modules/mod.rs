@@ -10,7 +10,7 @@ mod inventory;
 mod remote;
 mod returned;
 mod set_fact;
-mod template;
+pub mod template;
 
 use std::path::Path;
 use std::sync::Arc;

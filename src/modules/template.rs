@@ -1,9 +1,13 @@
 //! The half of `template` that runs on the controller.
 
+use std::sync::Arc;
+
+use crate::source::Span;
+use crate::vars::View;
 use super::{Answer, Call, Failure, FailureKind, Returned, remote};
 use crate::template::lookups::{Found, find_file};
 use crate::template::{Arguments, Resolver};
-use crate::value::{CauseKind, Error, Kind, Unknown, Value};
+use crate::value::{Cause, CauseKind, Error, Kind, Unknown, Value};
 
 const OPTIONS: [&str; 10] = [
     "block_end_string",
@@ -38,8 +42,7 @@ fn render(call: &Call, source: &Value) -> Result<Value, Failure> {
     let (span, sources) = (call.span_of("src"), call.view.engine().sources());
     match find_file(sources, &call.view.search_path(), "templates", &source.text()) {
         Found::At(path) => {
-            let given = OPTIONS.iter().filter_map(|name| Some(((*name).into(), call.args.get(name)?)));
-            let options = Arguments { positional: Vec::new(), named: given.collect() };
+            let options = options(call.args);
             call.view.render_file(&path, &options).map_err(|error| Failure::new(FailureKind::Template, error, span))
         }
         Found::Outside(_) => Ok(Unknown::new(CauseKind::File, source.shown_text()).of_kind(Kind::Str).into()),
@@ -47,5 +50,19 @@ fn render(call: &Call, source: &Value) -> Result<Value, Failure> {
             let error = Error::failure(format!("the template {} is not found", source.shown()));
             Err(Failure::new(FailureKind::Missing, error, span))
         }
+    }
+}
+
+fn options(args: &Value) -> Arguments {
+    let given = OPTIONS.iter().filter_map(|name| Some(((*name).into(), args.get(name)?)));
+    Arguments { positional: Vec::new(), named: given.collect() }
+}
+
+/// The places where an unknown decides what the template of these rendered arguments says.
+pub fn open_branches(view: &View, args: &Value) -> Vec<(Span, Arc<Cause>)> {
+    let (engine, source) = (view.engine(), args.get("src").unwrap_or_default());
+    match find_file(engine.sources(), &view.search_path(), "templates", &source.text()) {
+        Found::At(path) => engine.open_branches(|| drop(engine.render_file(&path, &options(args), view))),
+        _ => Vec::new(),
     }
 }

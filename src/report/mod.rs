@@ -20,6 +20,9 @@ mod tasks;
 mod tests;
 pub mod text;
 pub mod trace;
+pub mod vars;
+pub mod why;
+pub mod html;
 
 use std::path::PathBuf;
 

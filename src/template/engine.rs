@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::Resolver;
+use super::{Explanation, Form, Resolver};
 use super::compile::tree::Template;
 use super::compile::{Mode, Overrides, compile};
 use super::objects::deferred;
@@ -14,8 +14,8 @@ use super::operators::with_marks;
 use super::walk::{Typing, Walker};
 use crate::semantics::templating::DEFERRED_FAILURES;
 use crate::semantics::{Limit, Semantics};
-use crate::source::{FileId, SourceFile, Sources};
-use crate::value::{Error, Marks, Name, Result, Value};
+use crate::source::{FileId, SourceFile, Sources, Span};
+use crate::value::{Cause, Error, Marks, Name, Result, Value};
 
 type Compiled = Result<Rc<Template>>;
 
@@ -29,6 +29,8 @@ pub struct Engine {
     /// For work that has no template.
     empty: Template,
     depth: Cell<usize>,
+    /// Collects for [`Engine::open_branches`].
+    pub(super) open_branches: RefCell<Option<Vec<(Span, Arc<Cause>)>>>,
 }
 
 impl Engine {
@@ -37,8 +39,8 @@ impl Engine {
         Marks::UNDEFINED.union(Marks::OBJECT).union(Marks::SEQUENCE).union(Marks::OMIT).union(Marks::PASSED_ON);
 
     pub fn new(semantics: Arc<Semantics>, sources: Arc<Sources>) -> Self {
-        let (texts, files, empty, depth) = Default::default();
-        Self { semantics, sources, texts, files, empty, depth }
+        let (texts, files, empty, depth, open_branches) = Default::default();
+        Self { semantics, sources, texts, files, empty, depth, open_branches }
     }
 
     pub fn semantics(&self) -> &Arc<Semantics> {
@@ -84,6 +86,24 @@ impl Engine {
     /// The variables that a template or a condition names, in written order.
     pub fn names(&self, text: &Value, as_condition: bool) -> Vec<Name> {
         self.compiled_value(text, as_condition).and_then(Result::ok).map(|it| it.free.clone()).unwrap_or_default()
+    }
+
+    /// A template with the value of each of its parts. Nothing, if it is a secret or no text with Jinja in it.
+    pub fn explain_template(&self, text: &Value, resolver: &dyn Resolver) -> Option<Explanation> {
+        let template = self.compiled_value(text, false).filter(|_| !text.holds(Marks::SECRET))?.ok()?;
+        let walker = self.walker(resolver, &template);
+        if template.only_expression().is_some() {
+            return walker.explain();
+        }
+        let (value, children) = (Some(self.render(text, resolver)), walker.explain_pieces());
+        Some(Explanation { text: text.shown_text(), value, form: Form::Other, children })
+    }
+
+    /// Each `if` and `for` in a template file that an unknown decides while `evaluate` runs.
+    pub fn open_branches(&self, evaluate: impl FnOnce()) -> Vec<(Span, Arc<Cause>)> {
+        self.open_branches.replace(Some(Vec::new()));
+        evaluate();
+        self.open_branches.take().unwrap_or_default()
     }
 
     /// Fails on bad syntax.

@@ -79,6 +79,18 @@ impl Frame {
         std::iter::successors(Some(self), |frame| frame.parent.as_deref())
     }
 
+    /// The files of the imports and includes that lead here, outermost first.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let file = |frame: &Frame| match &frame.kind {
+            FrameKind::Include { file, .. } => file.clone(),
+            FrameKind::Block(block) if let BlockKind::Import(file) = &block.kind => Some(file.clone()),
+            _ => None,
+        };
+        let mut files: Vec<PathBuf> = self.ancestors().filter_map(file).collect();
+        files.reverse();
+        files
+    }
+
     /// The uses of the roles that lead here, outermost first.
     pub fn role_uses(&self) -> impl DoubleEndedIterator<Item = &RoleUse> {
         self.roles.iter().filter_map(|block| if let BlockKind::Role(role) = &block.kind { Some(role) } else { None })

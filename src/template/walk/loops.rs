@@ -45,8 +45,10 @@ impl Turn {
 }
 
 impl Walker<'_> {
-    pub(super) fn run_for(&self, statement: &Arc<Loop>, output: &mut Output) -> Result<()> {
-        self.run_loop(statement, self.place.get(), self.live(&statement.items)?, 0, output)
+    pub(super) fn run_for(&self, line: u32, statement: &Arc<Loop>, output: &mut Output) -> Result<()> {
+        let items = self.live(&statement.items)?;
+        hiding_items(&items).inspect(|hidden| self.note_open_branch(line, hidden));
+        self.run_loop(statement, self.place.get(), items, 0, output)
     }
 
     /// `loop(items)`.

@@ -5,10 +5,10 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 
 use super::Walker;
-use crate::template::compile::tree::{Expression, Operation};
+use crate::template::compile::tree::{Action, Expression, Operation};
 use crate::template::plugins::short_name;
 use crate::template::{Explanation, Form, PluginKind};
-use crate::value::{Result, Value};
+use crate::value::{Name, Result, Unknown, Value};
 
 /// By the address of each expression.
 pub(super) type Recorder = FxHashMap<usize, Result<Value>>;
@@ -24,6 +24,33 @@ impl Walker<'_> {
         let value = self.evaluate();
         let explanation = explanation(self.template.only_expression()?, &self.recorder?.into_inner());
         Some(Explanation { value: Some(value), ..explanation })
+    }
+
+    /// The expressions that any other template prints; if it has statements, the variables that it names.
+    pub fn explain_pieces(mut self) -> Vec<Explanation> {
+        self.recorder = Some(RefCell::default());
+        let mut pieces = Vec::new();
+        for statement in &self.template.body {
+            match &statement.action {
+                Action::Text(_) => {}
+                Action::Output(expression) => pieces.push(expression),
+                _ => return self.template.free.iter().map(|name| self.explain_variable(*name)).collect(),
+            }
+        }
+        pieces.iter().for_each(|expression| drop(self.value(expression)));
+        let recorder = self.recorder.unwrap_or_default().into_inner();
+        pieces.iter().map(|expression| explanation(expression, &recorder)).collect()
+    }
+
+    fn explain_variable(&self, name: Name) -> Explanation {
+        let value = Some(self.resolver.variable(None, name, &[]).map(|(value, _)| value));
+        Explanation { text: name.as_str().into(), value, form: Form::Variable(name), children: Vec::new() }
+    }
+
+    pub(super) fn note_open_branch(&self, line: u32, doubt: &Unknown) {
+        if let Some(branches) = self.engine.open_branches.borrow_mut().as_mut().filter(|_| self.is_in_file()) {
+            branches.push((self.span(line), doubt.cause.clone()));
+        }
     }
 
     pub(super) fn record(&self, recorder: &RefCell<Recorder>, expression: &Expression) -> Result<Value> {

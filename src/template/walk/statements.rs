@@ -33,7 +33,7 @@ type Arm = (u32, Expression, Vec<Statement>);
 impl Walker<'_> {
     pub(super) fn run_body(&self, body: &[Statement], output: &mut Output) -> Result<Flow> {
         for Statement { line, action } in body {
-            let flow = self.step(1).and_then(|()| self.act(action, output));
+            let flow = self.step(1).and_then(|()| self.act(*line, action, output));
             match flow.map_err(|error| error.at(self.span(*line)))? {
                 Flow::Next => {}
                 flow => return Ok(flow),
@@ -42,7 +42,7 @@ impl Walker<'_> {
         Ok(Flow::Next)
     }
 
-    fn act(&self, action: &Action, output: &mut Output) -> Result<Flow> {
+    fn act(&self, line: u32, action: &Action, output: &mut Output) -> Result<Flow> {
         match action {
             Action::If(arms, otherwise) => return self.run_if(arms, otherwise, output),
             Action::With(bindings, body) => return self.run_with(bindings, body, output),
@@ -52,7 +52,7 @@ impl Walker<'_> {
             Action::Text(text) => self.print(text.clone(), output),
             Action::Output(expression) => self.print(self.value(expression)?, output),
             Action::Do(expression) => self.live(expression).map(drop),
-            Action::For(statement) => self.run_for(statement, output),
+            Action::For(statement) => self.run_for(line, statement, output),
             Action::Set(target, value) => self.assign(target, self.live(value)?),
             Action::Capture(target, filter, body) => self.run_capture(target.as_ref(), filter, body, output),
             Action::Macro(definition) => self.assign(&Target::Name(definition.name), self.close_over(definition)),
@@ -85,6 +85,7 @@ impl Walker<'_> {
                 Truth::True => return self.run_body(body, output),
                 Truth::False => {}
                 Truth::Unknown(condition) => {
+                    self.note_open_branch(*line, &condition);
                     let rest = |output: &mut Output| self.run_if(&arms[index + 1..], otherwise, output);
                     return self.run_either(&condition, &|output| self.run_body(body, output), &rest, output);
                 }
