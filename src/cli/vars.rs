@@ -68,15 +68,23 @@ impl Vars {
 }
 
 fn is_playbook(word: &str, environment: &Environment) -> bool {
-    let has_extension = Path::new(word).extension().is_some_and(|it| ["yml", "yaml", "json"].iter().any(|known| it == *known));
+    let has_extension =
+        Path::new(word).extension().is_some_and(|it| ["yml", "yaml", "json"].iter().any(|known| it == *known));
     has_extension || word.contains('/') && !word.contains('[') || environment.directory.join(word).is_file()
 }
 
-fn moments<'a>(selector: &Selector, host: HostId, explainer: &Explainer<'a>, project: &Project) -> Result<Vec<Labelled<'a>>> {
+fn moments<'a>(
+    selector: &Selector,
+    host: HostId,
+    explainer: &Explainer<'a>,
+    project: &Project,
+) -> Result<Vec<Labelled<'a>>> {
     let sites = select_tasks(selector, explainer, project)?;
-    let reached = sites.iter().filter_map(|site| Some((explainer.moment(site, host)?, Some((site.name(), site.task.span)))));
+    let reached =
+        sites.iter().filter_map(|site| Some((explainer.moment(site, host)?, Some((site.name(), site.task.span)))));
     Some(reached.collect_vec()).filter(|moments| !moments.is_empty()).ok_or_else(|| {
         let message = format!("{} never comes to `{selector}`", explainer.trace.host_name(host));
-        refusal(project, explainer.trace).unwrap_or_else(|| Failure::new(message, "`playsim why` tells what keeps it away"))
+        refusal(project, explainer.trace)
+            .unwrap_or_else(|| Failure::new(message, "`playsim why` tells what keeps it away"))
     })
 }

@@ -75,7 +75,11 @@ pub(super) fn refusal(project: &Project, trace: &Trace) -> Option<Failure> {
     Some(Failure::at(error, project.sources()))
 }
 
-pub(super) fn select_tasks<'a>(selector: &Selector, explainer: &Explainer<'a>, project: &Project) -> Result<Vec<Site<'a>>> {
+pub(super) fn select_tasks<'a>(
+    selector: &Selector,
+    explainer: &Explainer<'a>,
+    project: &Project,
+) -> Result<Vec<Site<'a>>> {
     let sites = explainer.select(selector);
     if !sites.is_empty() {
         return Ok(sites);
@@ -84,7 +88,8 @@ pub(super) fn select_tasks<'a>(selector: &Selector, explainer: &Explainer<'a>, p
         near if near.is_empty() => "`playsim run -v` lists the tasks; `*` stands for any text".into(),
         near => format!("did you mean {near}?"),
     };
-    Err(refusal(project, explainer.trace).unwrap_or_else(|| Failure::new(format!("no task matches `{selector}`"), help)))
+    Err(refusal(project, explainer.trace)
+        .unwrap_or_else(|| Failure::new(format!("no task matches `{selector}`"), help)))
 }
 
 pub(super) fn select_hosts(pattern: &str, trace: &Trace, project: &Project) -> Result<Vec<HostId>> {

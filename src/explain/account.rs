@@ -78,17 +78,19 @@ impl<'a> Explainer<'a> {
     pub fn account(&self, site: &Site<'a>, hosts: Option<&[HostId]>) -> Account<'a> {
         let of_play = || self.hosts_of(site.play).into_iter().flatten().flatten().copied().sorted().dedup().collect();
         let hosts: Vec<HostId> = hosts.map_or_else(of_play, Into::into);
-        let answers = fold(self.verdicts(site, &hosts)).map(|Group { verdict, values_differ, hosts, passes, .. }| {
-            let host = hosts.first().filter(|_| self.detail == Detail::Full);
-            let remedy = host.and_then(|host| self.remedy(site, &verdict, *host));
-            let hosts = hosts.iter().map(|host| self.trace.host_name(*host).clone()).collect();
-            Answer { hosts, passes, values_differ, verdict, remedy }
-        });
+        let answers =
+            fold(self.verdicts(site, &hosts)).map(|Group { verdict, values_differ, hosts, passes, .. }| {
+                let host = hosts.first().filter(|_| self.detail == Detail::Full);
+                let remedy = host.and_then(|host| self.remedy(site, &verdict, *host));
+                let hosts = hosts.iter().map(|host| self.trace.host_name(*host).clone()).collect();
+                Answer { hosts, passes, values_differ, verdict, remedy }
+            });
         Account { name: site.name(), span: site.task.span, chain: site.chain(), answers: answers.collect() }
     }
 
     fn verdicts(&self, site: &Site<'a>, hosts: &[HostId]) -> Vec<(Option<HostId>, Verdict<'a>)> {
-        let (mut verdicts, mut unreached) = (Vec::new(), IndexMap::<_, _>::from_iter(hosts.iter().map(|host| (*host, true))));
+        let (mut verdicts, mut unreached) =
+            (Vec::new(), IndexMap::<_, _>::from_iter(hosts.iter().map(|host| (*host, true))));
         for step in &site.steps {
             for (host, _) in &step.hosts {
                 if let Some(is_unreached) = unreached.get_mut(host) {
@@ -110,8 +112,10 @@ fn fold<'a>(verdicts: Vec<(Option<HostId>, Verdict<'a>)>) -> impl Iterator<Item 
     let mut by_pass = IndexMap::<(u64, u64), Group>::new();
     for (host, verdict) in verdicts {
         let pass = if let Verdict::Reached(reasons) = &verdict { pass_of(&reasons.step.frame) } else { None };
-        let (key, exactly) = ((verdict.fingerprint(false), pass.as_ref().map_or(0, Value::fingerprint)), verdict.fingerprint(true));
-        let new = || Group { verdict, exactly, values_differ: false, hosts: IndexSet::new(), passes: Vec::from_iter(pass) };
+        let (key, exactly) =
+            ((verdict.fingerprint(false), pass.as_ref().map_or(0, Value::fingerprint)), verdict.fingerprint(true));
+        let new =
+            || Group { verdict, exactly, values_differ: false, hosts: IndexSet::new(), passes: Vec::from_iter(pass) };
         let group = by_pass.entry(key).or_insert_with(new);
         group.hosts.extend(host);
         group.values_differ |= group.exactly != exactly;

@@ -70,7 +70,13 @@ impl Part {
             Ok(value) => match &value.data {
                 Data::Unknown(unknown) => fingerprint_of(&unknown.cause),
                 Data::Bool(_) | Data::Undefined(_) => value.fingerprint(),
-                _ => if exactly { value.fingerprint() } else { 0 },
+                _ => {
+                    if exactly {
+                        value.fingerprint()
+                    } else {
+                        0
+                    }
+                }
             },
             Err(error) => fingerprint_of(error),
         });
@@ -117,7 +123,14 @@ impl Explainer<'_> {
         conditions
     }
 
-    fn condition(&self, view: &View, keyword: &'static str, field: &Field, is_evaluated: bool, no_log: bool) -> Rc<Condition> {
+    fn condition(
+        &self,
+        view: &View,
+        keyword: &'static str,
+        field: &Field,
+        is_evaluated: bool,
+        no_log: bool,
+    ) -> Rc<Condition> {
         let key = fingerprint_of((field.span, field.value.fingerprint(), is_evaluated, no_log));
         let table = self.conditions.borrow_mut().entry(key).or_default().clone();
         view.remember(&table, || {

@@ -149,13 +149,16 @@ impl Explainer<'_> {
     fn written(&self) -> &FxHashMap<Name, Vec<Elsewhere>> {
         self.setters.written.get_or_init(|| {
             let mut found = FxHashMap::<Name, Vec<Elsewhere>>::default();
-            self.in_scopes().chain(self.in_skipped_tasks()).for_each(|(name, one)| found.entry(name).or_default().push(one));
+            self.in_scopes()
+                .chain(self.in_skipped_tasks())
+                .for_each(|(name, one)| found.entry(name).or_default().push(one));
             found
         })
     }
 
     fn in_scopes(&self) -> impl Iterator<Item = (Name, Elsewhere)> {
-        let scopes = self.trace.plays.iter().map(|play| &play.scope).chain(self.trace.steps.iter().map(|step| &step.scope));
+        let scopes =
+            self.trace.plays.iter().map(|play| &play.scope).chain(self.trace.steps.iter().map(|step| &step.scope));
         let mut seen = FxHashSet::default();
         let layers = scopes.dedup_by(|a, b| Arc::ptr_eq(a, b)).flat_map(|scope| scope.layers());
         let layers = layers.filter(|layer| layer.level != Level::Implicit && layer.level < Level::Magic);

@@ -61,7 +61,10 @@ impl<'a> Explainer<'a> {
             others.flat_map(|step| &step.hosts).map(|(host, _)| *host).collect::<FxHashSet<_>>()
         });
         let obstacle = |host| if elsewhen.contains(&host) { Obstacle::OtherPass } else { route.obstacle(Some(host)) };
-        hosts.iter().map(|host| cells[host.index()].take().unwrap_or_else(|| Verdict::NotReached(obstacle(*host)))).collect()
+        hosts
+            .iter()
+            .map(|host| cells[host.index()].take().unwrap_or_else(|| Verdict::NotReached(obstacle(*host))))
+            .collect()
     }
 }
 
@@ -69,7 +72,8 @@ fn passes<'a>(site: &Site<'a>) -> Vec<Vec<&'a Step>> {
     if let [step] = site.steps[..] {
         return vec![vec![step]];
     }
-    let by_item = site.steps.iter().copied().into_group_map_by(|step| pass_of(&step.frame).map(|item| item.fingerprint()));
+    let by_item =
+        site.steps.iter().copied().into_group_map_by(|step| pass_of(&step.frame).map(|item| item.fingerprint()));
     let mut all = Vec::new();
     for steps in by_item.into_values() {
         let mut passes = Vec::<(FxHashSet<HostId>, Vec<&Step>)>::new();

@@ -61,8 +61,12 @@ impl Obstacle<'_> {
             | Self::Ended(step)
             | Self::OtherFailed(step, ..)
             | Self::Unanswered(step) => step.time.into(),
-            Self::HostFailed(step, outcome) => fingerprint_of((step.time, outcome.failure.as_ref().map(|it| &it.error))),
-            Self::NotNotified(steps) => fingerprint_of(steps.iter().map(|(step, status)| (step.time, status)).collect_vec()),
+            Self::HostFailed(step, outcome) => {
+                fingerprint_of((step.time, outcome.failure.as_ref().map(|it| &it.error)))
+            }
+            Self::NotNotified(steps) => {
+                fingerprint_of(steps.iter().map(|(step, status)| (step.time, status)).collect_vec())
+            }
             Self::Limit | Self::BeforeStartAtTask | Self::OtherPass | Self::Aborted(_) | Self::Unexplained => 0,
         };
         fingerprint_of((std::mem::discriminant(self), detail))
@@ -110,7 +114,8 @@ impl<'a> Explainer<'a> {
             _ => Some(Gate::Closed(Obstacle::BeforeStartAtTask)),
         };
         let (mut gates, mut handler) = (Vec::from_iter(omitted(&site.frame, &site.task)), &site.task);
-        let around = nesting(&site.frame, &site.task).take_while(|(frame, _)| frame.in_handlers == site.frame.in_handlers);
+        let around =
+            nesting(&site.frame, &site.task).take_while(|(frame, _)| frame.in_handlers == site.frame.in_handlers);
         for (frame, inner) in around {
             let hosts = || sites.hosts.get(&frame_key(site.play, frame));
             match (&frame.kind, &frame.parent) {
@@ -139,21 +144,24 @@ impl<'a> Explainer<'a> {
         let run = self.trace.plays.get(play)?;
         Some(self.endings().plays[play].get_or_init(|| {
             let terms = run.pattern.as_list().map_or(std::slice::from_ref(&run.pattern), |terms| terms);
-            let matched = run.scope.world.inventory.select(&terms.iter().map(Value::text).join(","), self.run.engine.semantics());
+            let matched =
+                run.scope.world.inventory.select(&terms.iter().map(Value::text).join(","), self.run.engine.semantics());
             [run.hosts.iter().copied().collect(), matched.unwrap_or_default().hosts.into_iter().collect()]
         }))
     }
 
     fn notifiers(&self, site: &Site, handler: &Task) -> (Vec<String>, Vec<&'a Step>) {
         let play = self.trace.plays.get(site.play);
-        let view = play.map(|play| self.reader.view(&self.trace.store, &play.scope, None, play.time, Default::default()));
+        let view =
+            play.map(|play| self.reader.view(&self.trace.store, &play.scope, None, play.time, Default::default()));
         let written = handler.name.iter().chain(&handler.listen).map(|field| field.value.clone());
         let rendered = written.clone().filter_map(|name| Some(view.as_ref()?.render_leniently(&name)));
         let names = written.chain(rendered).map(|name| name.text().into_owned()).collect_vec();
         let names_it = |step: &&Step| {
             let fields = step.frame.settings(&step.task, Keyword::Notify).map(|field| &field.value);
             let mut written = fields.flat_map(|value| value.as_list().map_or(std::slice::from_ref(value), |list| list));
-            written.any(|name| is_among(&name.text(), &names)) || step.outcomes.iter().any(|outcome| notifies(outcome, &names))
+            written.any(|name| is_among(&name.text(), &names))
+                || step.outcomes.iter().any(|outcome| notifies(outcome, &names))
         };
         let steps = self.trace.steps.iter().filter(|step| step.play == site.play).filter(names_it).collect();
         (names, steps)
@@ -207,7 +215,9 @@ impl<'a> Route<'_, 'a> {
             _ => return Obstacle::NotInPlay(&explainer.trace.plays[site.play]),
         };
         let is_before = |ending: &Obstacle| match ending {
-            Obstacle::HostFailed(step, _) => step.play < site.play || !step.frame.in_handlers && self.notifiers.is_none(),
+            Obstacle::HostFailed(step, _) => {
+                step.play < site.play || !step.frame.in_handlers && self.notifiers.is_none()
+            }
             _ => true,
         };
         (self.gates.iter().find_map(|gate| self.turned_away(gate, host)))
@@ -278,25 +288,32 @@ impl<'a> Route<'_, 'a> {
 
     /// `add_host`, `pause` and most `meta` actions run for one host, and give the others no result.
     fn first_host_only(&self, host: HostId) -> Option<Obstacle<'a>> {
-        let step = self.site.steps.first().filter(|_| matches!(&*self.site.task.module, "add_host" | "pause" | "meta"))?;
+        let step =
+            self.site.steps.first().filter(|_| matches!(&*self.site.task.module, "add_host" | "pause" | "meta"))?;
         self.explainer.outcome(step, host).is_none().then_some(Obstacle::RunOnce(step))
     }
 
     fn nothing_to_rescue(&self) -> Option<Obstacle<'a>> {
         nesting(&self.site.frame, &self.site.task).find_map(|(frame, inner)| match &frame.kind {
-            FrameKind::Block(block) if section(block, inner) == LinkKind::Rescue => Some(Obstacle::NothingToRescue(block.span)),
+            FrameKind::Block(block) if section(block, inner) == LinkKind::Rescue => {
+                Some(Obstacle::NothingToRescue(block.span))
+            }
             _ => None,
         })
     }
 
     fn notifying(&self, host: HostId) -> Option<&'a Step> {
         let (names, steps) = self.notifiers.as_ref()?;
-        steps.iter().copied().find(|step| self.explainer.outcome(step, host).is_some_and(|outcome| notifies(outcome, names)))
+        steps
+            .iter()
+            .copied()
+            .find(|step| self.explainer.outcome(step, host).is_some_and(|outcome| notifies(outcome, names)))
     }
 
     fn not_notified(&self, host: HostId) -> Option<Obstacle<'a>> {
         let (_, steps) = self.notifiers.as_ref().filter(|_| self.notifying(host).is_none())?;
-        let statuses = steps.iter().map(|step| (*step, self.explainer.outcome(step, host).map(|outcome| outcome.status)));
+        let statuses =
+            steps.iter().map(|step| (*step, self.explainer.outcome(step, host).map(|outcome| outcome.status)));
         let taken_first = statuses.sorted_by_key(|(_, status)| std::cmp::Reverse(*status));
         Some(Obstacle::NotNotified(taken_first.unique_by(|(step, _)| step.task.span).collect()))
     }
@@ -309,14 +326,18 @@ fn meta_action(step: &Step) -> Option<String> {
 /// The block whose `rescue` catches a failure of this step.
 fn rescuer(step: &Step) -> Option<&Block> {
     nesting(&step.frame, &step.task).find_map(|(frame, inner)| match &frame.kind {
-        FrameKind::Block(block) if !block.rescue.is_empty() && section(block, inner) == LinkKind::Block => Some(&**block),
+        FrameKind::Block(block) if !block.rescue.is_empty() && section(block, inner) == LinkKind::Block => {
+            Some(&**block)
+        }
         _ => None,
     })
 }
 
 /// A notification may have a role's name before the handler's.
 fn is_among(notification: &str, names: &[String]) -> bool {
-    names.iter().any(|name| notification.strip_suffix(name).is_some_and(|role| role.is_empty() || role.ends_with(" : ")))
+    names
+        .iter()
+        .any(|name| notification.strip_suffix(name).is_some_and(|role| role.is_empty() || role.ends_with(" : ")))
 }
 
 fn notifies(outcome: &Outcome, names: &[String]) -> bool {

@@ -14,7 +14,7 @@ use crate::modules::{FailureKind, template};
 use crate::playbook::{Field, Keyword, Task};
 use crate::source::Span;
 use crate::trace::{Frame, FrameKind, Item, Outcome, Skip, Status, Step};
-use crate::value::{Cause, Marks, Unknown, UndefinedKind, Value, fingerprint_of, mix};
+use crate::value::{Cause, Marks, UndefinedKind, Unknown, Value, fingerprint_of, mix};
 use crate::vars::View;
 
 #[derive(Clone)]
@@ -58,7 +58,9 @@ impl Reasons<'_> {
     /// Equal for hosts with the same answer. Unless `exactly`, their values may differ.
     pub(super) fn fingerprint(&self, exactly: bool) -> u64 {
         let Outcome { status, ignored, rescued, failure, skip, .. } = self.outcome;
-        let failure = failure.as_ref().map(|failure| (failure.span, exactly.then_some(&failure.error), failure.error.undefined()));
+        let failure = failure
+            .as_ref()
+            .map(|failure| (failure.span, exactly.then_some(&failure.error), failure.error.undefined()));
         let items = self.items.iter().map(|group| {
             let values = group.items.iter().filter(|_| exactly).map(Value::fingerprint);
             values.fold(fingerprint_of((group.status, group.items.len())), mix)
@@ -95,8 +97,10 @@ impl<'a> Explainer<'a> {
     fn gather(&self, step: &'a Step, outcome: &'a Outcome, view: &View) -> Reasons<'a> {
         let (task, no_log) = (&step.task, is_no_log(&step.frame, &step.task));
         let failure = outcome.failure.as_ref();
-        let is_doubtful = outcome.status == Status::Maybe && outcome.items.iter().all(|item| item.status == Status::Skipped);
-        let source = task.repeat.as_ref().map(|repeat| &repeat.source).filter(|_| outcome.items.is_empty() || is_doubtful);
+        let is_doubtful =
+            outcome.status == Status::Maybe && outcome.items.iter().all(|item| item.status == Status::Skipped);
+        let source =
+            task.repeat.as_ref().map(|repeat| &repeat.source).filter(|_| outcome.items.is_empty() || is_doubtful);
         let source = source.and_then(|source| Some((source.span, template_tree(view, &source.value, no_log)?)));
         let mut conditions = Vec::new();
         if task.repeat.is_none() || matches!(outcome.skip, Some(Skip::Condition(_))) {
@@ -119,7 +123,10 @@ impl<'a> Explainer<'a> {
             let Some(outcome) = self.outcome(include, host) else { continue };
             let view = self.view(include, host, outcome);
             item.names.iter().for_each(|(name, definition)| view.set_local(*name, definition.value.clone()));
-            conditions.splice(0..0, self.conditions(&view, "when", &include.task.keywords.when, is_no_log(&include.frame, &include.task)));
+            conditions.splice(
+                0..0,
+                self.conditions(&view, "when", &include.task.keywords.when, is_no_log(&include.frame, &include.task)),
+            );
         }
         conditions
     }
@@ -127,10 +134,13 @@ impl<'a> Explainer<'a> {
     fn items(&self, step: &Step, outcome: &Outcome, view: &View) -> Vec<Items> {
         let explain = |index: usize, item: &Item| {
             // The trace does not keep what one item sets for the next.
-            let carried = || Value::from(Unknown { exists: false, ..Unknown::unmodelled("what the earlier items set") });
+            let carried =
+                || Value::from(Unknown { exists: false, ..Unknown::unmodelled("what the earlier items set") });
             let carried = names_set_by(&step.task).filter(|_| index > 0).map(|name| (name, carried()));
             let locals = item.locals.iter().cloned().chain(carried).collect_vec();
-            view.with_locals(&locals, || self.conditions(view, "when", step.frame.conditions(&step.task), is_no_log(&step.frame, &step.task)))
+            view.with_locals(&locals, || {
+                self.conditions(view, "when", step.frame.conditions(&step.task), is_no_log(&step.frame, &step.task))
+            })
         };
         let mut groups = IndexMap::<_, Items>::new();
         for (index, item) in outcome.items.iter().enumerate() {

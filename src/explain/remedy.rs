@@ -32,11 +32,19 @@ pub struct Remedy {
 /// A `variable` is an expression, as the condition has it.
 #[derive(Clone, Debug)]
 pub enum Change {
-    Set { variable: String, value: Value, as_on: Option<ArcStr> },
+    Set {
+        variable: String,
+        value: Value,
+        as_on: Option<ArcStr>,
+    },
     Define(String),
     Undefine(String),
     /// A list or text has the item in it, or lacks it.
-    Hold { variable: String, item: Value, wanted: bool },
+    Hold {
+        variable: String,
+        item: Value,
+        wanted: bool,
+    },
     Join(ArcStr),
     Tags(Vec<String>),
     SkipTags(Vec<String>),
@@ -83,13 +91,17 @@ impl<'a> Explainer<'a> {
         let item = outcome.items.first().map_or(&[][..], |item| &item.locals);
         let start = match (outcome.status, outcome.failure.as_ref().and_then(|failure| failure.error.undefined())) {
             (Status::Ran, _) | (Status::Failed, None) => return None,
-            (Status::Failed, Some(undefined)) => vec![self.supply(undefined, view).next().or_else(|| define(undefined))?],
+            (Status::Failed, Some(undefined)) => {
+                vec![self.supply(undefined, view).next().or_else(|| define(undefined))?]
+            }
             _ => Vec::new(),
         };
         let (mut pending, mut seen) = (VecDeque::from([start]), FxHashSet::default());
         for _ in 0..MOST_TRIES {
             let wished = pending.pop_front()?;
-            let next = view.with_locals(item, || view.with_locals(&locals(&wished, view), || self.next_wishes(step, outcome, view)));
+            let next = view.with_locals(item, || {
+                view.with_locals(&locals(&wished, view), || self.next_wishes(step, outcome, view))
+            });
             let Some(next) = next else { return (!wished.is_empty()).then_some(wished) };
             for wish in next {
                 let is_other = |other: &&Wish| (other.name, &other.keys) != (wish.name, &wish.keys);
@@ -136,7 +148,8 @@ impl<'a> Explainer<'a> {
         let elsewhere = name.into_iter().flat_map(|name| self.elsewhere(name, view.time));
         elsewhere.filter_map(move |one| {
             let (name, value) = (name?, one.value(name?, view)?);
-            let change = Change::Set { variable: name.as_str().into(), value: value.clone(), as_on: one.hosts.first().cloned() };
+            let change =
+                Change::Set { variable: name.as_str().into(), value: value.clone(), as_on: one.hosts.first().cloned() };
             Some(Wish { name, keys: Vec::new(), value, change })
         })
     }

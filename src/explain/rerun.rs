@@ -41,7 +41,9 @@ impl<'a> Explainer<'a> {
                 let view = self.view(step, host, reasons.outcome);
                 let wishes = self.search(step, reasons.outcome, &view)?;
                 let mut extra_vars = Definitions::default();
-                locals(&wishes, &view).into_iter().for_each(|(name, value)| extra_vars.insert(name.as_str(), value, Span::default()));
+                locals(&wishes, &view)
+                    .into_iter()
+                    .for_each(|(name, value)| extra_vars.insert(name.as_str(), value, Span::default()));
                 trial.options.extra_vars.push(Arc::new(extra_vars));
                 wishes.iter().filter_map(group_joined).for_each(|group| self.join(&mut trial, host, &group));
                 changes(step, &wishes)
@@ -49,7 +51,8 @@ impl<'a> Explainer<'a> {
             Obstacle::NotInPlay(play) => {
                 let mut terms = split_pattern(play.pattern.redacted().as_str()?).into_iter();
                 let is_group = |term: &String| term.chars().all(|it| it.is_alphanumeric() || "_-".contains(it));
-                let group = terms.find(|term| is_group(term) && term != "all" && self.trace.inventory.find_host(term).is_none())?;
+                let group = terms
+                    .find(|term| is_group(term) && term != "all" && self.trace.inventory.find_host(term).is_none())?;
                 self.join(&mut trial, host, &group);
                 vec![Change::Join(group.into())]
             }
@@ -91,8 +94,12 @@ impl<'a> Explainer<'a> {
             reruns.push((key, site.play, exec::simulate(run)));
         }
         let Some((.., trace)) = reruns.get(index) else { return Proof::Unchecked };
-        let (wanted, host) = (site_key(site.play, &site.frame, &site.task), trace.inventory.find_host(self.trace.host_name(host)));
-        let steps = trace.steps.iter().filter(|step| step.task.span == site.task.span && site_key(step.play, &step.frame, &step.task) == wanted);
+        let (wanted, host) =
+            (site_key(site.play, &site.frame, &site.task), trace.inventory.find_host(self.trace.host_name(host)));
+        let steps = trace
+            .steps
+            .iter()
+            .filter(|step| step.task.span == site.task.span && site_key(step.play, &step.frame, &step.task) == wanted);
         let outcomes = steps.flat_map(Step::by_host).filter(|(other, _)| Some(*other) == host);
         Proof::Run(outcomes.map(|(_, outcome)| outcome.status).max())
     }
@@ -111,7 +118,8 @@ fn group_joined(wish: &Wish) -> Option<String> {
 /// Selects what is left out, and the task itself if that is an include around it.
 fn select_tags(site: &Site, omitted: &[ArcStr], options: &mut Options) -> Vec<Change> {
     let written = site.frame.keywords(&site.task).flat_map(|keywords| &keywords.tags).map(|tag| tag.value.shown_text());
-    let mut lists = [omitted.iter().map(ToString::to_string).collect_vec(), written.filter(|tag| !tag.contains("{{")).collect()];
+    let mut lists =
+        [omitted.iter().map(ToString::to_string).collect_vec(), written.filter(|tag| !tag.contains("{{")).collect()];
     lists.iter_mut().filter(|tags| tags.is_empty()).for_each(|tags| tags.push("untagged".into()));
     let skips = |tag: &mut String| matches!(tag.as_str(), "all" | "tagged") || lists.iter().flatten().contains(&*tag);
     let skipped = options.skip_tags.extract_if(.., skips).collect_vec();

@@ -44,9 +44,8 @@ impl Selector {
 
     fn fits_name(&self, site: &Site) -> bool {
         let with_role = |name: &str| site.frame.role().map(|used| format!("{} : {name}", used.role.name));
-        site.names().any(|name| {
-            matches(&self.text, &name) || with_role(&name).is_some_and(|name| matches(&self.text, &name))
-        })
+        site.names()
+            .any(|name| matches(&self.text, &name) || with_role(&name).is_some_and(|name| matches(&self.text, &name)))
     }
 
     /// In each file that the path ends with, the task that starts at the line or last before it.

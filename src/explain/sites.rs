@@ -130,7 +130,8 @@ impl<'a> Explainer<'a> {
         }
         let views = steps.iter().flat_map(|step| step.by_host().map(|(host, outcome)| self.view(step, host, outcome)));
         let rendered = views.filter_map(|view| view.finish(&task.args.value).ok());
-        let pattern = file_of(&task.args.value).map(|name| JINJA.replace_all(&name.text(), HOLE.to_string()).to_string());
+        let pattern =
+            file_of(&task.args.value).map(|name| JINJA.replace_all(&name.text(), HOLE.to_string()).to_string());
         let files = pattern.iter().flat_map(|name| at(task, frame, |site| self.run.loader.candidates(name, site)));
         rendered.chain(files.map(|file| Value::map([("file", file.into())]))).unique_by(Value::fingerprint).collect()
     }
@@ -144,7 +145,14 @@ pub(super) fn file_of(args: &Value) -> Option<Value> {
 fn at<T>(task: &Task, frame: &Frame, load: impl FnOnce(&load::Site) -> T) -> T {
     let including = frame.files();
     let (play, role) = (&frame.play, frame.role().map(|used| &used.role));
-    load(&load::Site { play, role, task, including: &including, handlers: frame.in_handlers, collections: &task.collections })
+    load(&load::Site {
+        play,
+        role,
+        task,
+        including: &including,
+        handlers: frame.in_handlers,
+        collections: &task.collections,
+    })
 }
 
 struct Walk<'w, 'a> {
@@ -206,7 +214,13 @@ impl<'w, 'a> Walk<'w, 'a> {
         }
         let steps = self.sites.steps.get(&key).cloned().unwrap_or_default();
         let frame = steps.first().map_or(frame, |step| &step.frame);
-        self.found.push(Site { task: task.clone(), frame: frame.clone(), play: self.play, steps: steps.clone(), order });
+        self.found.push(Site {
+            task: task.clone(),
+            frame: frame.clone(),
+            play: self.play,
+            steps: steps.clone(),
+            order,
+        });
         match self.sites.included.get(&key) {
             Some(frames) => frames.iter().for_each(|frame| self.nodes(&nodes_of(frame), frame)),
             None if !task.args.value.needs_rendering() => self.include(task, frame, &task.args.value),
@@ -219,7 +233,9 @@ impl<'w, 'a> Walk<'w, 'a> {
         let is_same =
             |outer: &Frame| matches!(&outer.kind, FrameKind::Include { task: outer, .. } if outer.span == task.span);
         let (Action::IncludeTasks { apply } | Action::IncludeRole { apply }) = &task.action else { return };
-        let Some((nodes, file)) = self.load(task, frame, args).filter(|_| !frame.ancestors().any(is_same)) else { return };
+        let Some((nodes, file)) = self.load(task, frame, args).filter(|_| !frame.ancestors().any(is_same)) else {
+            return;
+        };
         let (task, item, hosts) = (task.clone(), Arc::default(), Vec::new());
         let kind = FrameKind::Include { task, time: 0, file, item, nodes: nodes.clone(), hosts };
         self.nodes(&nodes, &frame.enter(kind, apply.as_ref()));

@@ -120,7 +120,8 @@ impl<'a> Explainer<'a> {
                 _ => Standing::Overridden,
             };
             is_settled |= standing == Standing::Wins;
-            is_merging = view.semantics().config.merge_hashes && is_map && matches!(standing, Standing::Wins | Standing::Merged);
+            is_merging =
+                view.semantics().config.merge_hashes && is_map && matches!(standing, Standing::Wins | Standing::Merged);
             let task = binding.written.and_then(|time| self.trace.step_at(time)).map(|step| step.task.span);
             let origin = Origin { level: binding.level, span: binding.origin };
             Definition { origin, written: binding.value.into_owned(), task, standing }

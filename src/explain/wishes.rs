@@ -64,7 +64,8 @@ fn pursue(node: &Explanation, goal: &Goal) -> Vec<Wish> {
         (Form::Not, Goal::Truth(wanted), [operand]) => vec![(operand, Goal::Truth(!wanted))],
         (Form::And | Form::Or, Goal::Truth(wanted), operands) => {
             let is_wanted = |value: &Value| if *wanted { value.truth().is_true() } else { value.truth().is_false() };
-            let open = operands.iter().filter(|operand| operand.value.is_some() && !value_of(operand).is_some_and(is_wanted));
+            let open =
+                operands.iter().filter(|operand| operand.value.is_some() && !value_of(operand).is_some_and(is_wanted));
             open.map(|operand| (operand, goal.clone())).collect()
         }
         (Form::If, _, [then, test, otherwise @ ..]) => {
@@ -73,7 +74,9 @@ fn pursue(node: &Explanation, goal: &Goal) -> Vec<Wish> {
             taken.map(|branch| (branch, goal.clone())).chain([(test, flipped)]).collect()
         }
         (Form::Compare(operator), Goal::Truth(wanted), [left, right]) => compare(operator, *wanted, left, right),
-        (Form::Test(test), Goal::Truth(wanted), [input, arguments @ ..]) => return of_test(test, *wanted, input, arguments),
+        (Form::Test(test), Goal::Truth(wanted), [input, arguments @ ..]) => {
+            return of_test(test, *wanted, input, arguments);
+        }
         (Form::Filter(filter), _, [input, ..]) => vec![(input, before_filter(filter, goal))],
         _ => Vec::new(),
     };
@@ -113,11 +116,17 @@ fn before_filter(filter: &str, goal: &Goal) -> Goal {
     }
 }
 
-fn compare<'e>(operator: &str, wanted: bool, left: &'e Explanation, right: &'e Explanation) -> Vec<(&'e Explanation, Goal)> {
+fn compare<'e>(
+    operator: &str,
+    wanted: bool,
+    left: &'e Explanation,
+    right: &'e Explanation,
+) -> Vec<(&'e Explanation, Goal)> {
     let known = |node| value_of(node).filter(|value| value.first_unknown().is_none() && value.as_undefined().is_none());
     if let "in" | "not in" = operator {
         let is_member = wanted == (operator == "in");
-        let member = known(right).and_then(|list| if is_member { list.as_list()?.first().cloned() } else { Some(EXAMPLE.into()) });
+        let member = known(right)
+            .and_then(|list| if is_member { list.as_list()?.first().cloned() } else { Some(EXAMPLE.into()) });
         let of_list = known(left).map(|item| (right, Goal::Holds(item.clone(), is_member)));
         return member.map(|member| (left, Goal::Is(member))).into_iter().chain(of_list).collect();
     }

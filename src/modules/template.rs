@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::source::Span;
-use crate::vars::View;
 use super::{Answer, Call, Failure, FailureKind, Returned, remote};
+use crate::source::Span;
 use crate::template::lookups::{Found, find_file};
 use crate::template::{Arguments, Resolver};
 use crate::value::{Cause, CauseKind, Error, Kind, Unknown, Value};
+use crate::vars::View;
 
 const OPTIONS: [&str; 10] = [
     "block_end_string",

@@ -9,6 +9,7 @@ pub mod github;
 pub mod graph;
 mod graph_text;
 mod hosts;
+pub mod html;
 pub mod json;
 pub mod junit;
 pub mod markdown;
@@ -22,7 +23,6 @@ pub mod text;
 pub mod trace;
 pub mod vars;
 pub mod why;
-pub mod html;
 
 use std::path::PathBuf;
 

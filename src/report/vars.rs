@@ -23,9 +23,13 @@ pub struct Listing<'a> {
 /// `in_full` gives each variable's definitions and rendering; otherwise it has one line.
 pub fn write(listings: &[Listing], in_full: bool, writer: &Writer, out: &mut dyn Write) -> io::Result<()> {
     for (index, Listing { host, task, variables }) in listings.iter().enumerate() {
-        let (when, span) = task.as_ref().map_or(("after its last play".into(), Span::default()), |(name, span)| (format!("at `{name}`"), *span));
+        let (when, span) = task
+            .as_ref()
+            .map_or(("after its last play".into(), Span::default()), |(name, span)| (format!("at `{name}`"), *span));
         let title = writer.at(Line::new(Tone::Title, format!("{host}, {when}")), span);
-        let lines = variables.iter().map(|variable| if in_full { described(variable, writer) } else { listed(variable, writer) });
+        let lines = variables
+            .iter()
+            .map(|variable| if in_full { described(variable, writer) } else { listed(variable, writer) });
         let none = variables.is_empty().then(|| Line::new(Tone::Plain, "no variable has such a name"));
         out.write_all(if index > 0 { b"\n" } else { b"" })?;
         write_lines(&[title.with(lines).with(none)], true, out)?;
@@ -49,11 +53,14 @@ fn described(variable: &Variable, writer: &Writer) -> Line {
     });
     let whole = whole.iter().flat_map(|text| text.lines()).map(|line| Line::new(Tone::Plain, format!("│ {line}")));
     let unknown = variable.value.iter().filter_map(|value| value.first_unknown());
-    let unknown = unknown.map(|unknown| writer.at(Line::new(Tone::Unknown, format!("it depends on {}", unknown.cause)), unknown.cause.span));
-    let mut rendering = variable.rendering.as_ref().map(|tree| writer.part(tree));
-    let definitions = variable.definitions.iter().map(|one| {
-        definition(one, writer).with(rendering.take_if(|_| one.standing != Standing::Overridden))
+    let unknown = unknown.map(|unknown| {
+        writer.at(Line::new(Tone::Unknown, format!("it depends on {}", unknown.cause)), unknown.cause.span)
     });
+    let mut rendering = variable.rendering.as_ref().map(|tree| writer.part(tree));
+    let definitions = variable
+        .definitions
+        .iter()
+        .map(|one| definition(one, writer).with(rendering.take_if(|_| one.standing != Standing::Overridden)));
     let missing = variable.missing.iter().map(|missing| writer.missing(missing));
     let children = chain!(whole, unknown, definitions, missing).collect_vec();
     Line { value: Some(short), ..Line::new(Tone::Title, &variable.name) }.with(children)
@@ -64,7 +71,8 @@ fn definition(definition: &Definition, writer: &Writer) -> Line {
     let by = definition.task.filter(|task| task.file != definition.origin.span.file);
     let by = by.and_then(|task| writer.place(task)).map(|task| format!("loaded at {task}"));
     let note = Some(chain!(writer.place(definition.origin.span), by).join(", ")).filter(|note| !note.is_empty());
-    let text = format!("{standing:<10}  {}: {}", definition.origin.level.name(), shown(&Ok(definition.written.clone())));
+    let text =
+        format!("{standing:<10}  {}: {}", definition.origin.level.name(), shown(&Ok(definition.written.clone())));
     Line { note, ..Line::new(tone, text) }
 }
 
@@ -91,7 +99,10 @@ fn variable_json(variable: &Variable, writer: &Writer) -> Json {
         let doubt = if let Standing::MayWin(cause) = &one.standing { Some(cause.to_string()) } else { None };
         let task = one.task.map(|task| writer.placed(json!({}), task));
         let standing = standing(one).1.replace(' ', "-");
-        merged(writer.origin_json(one.origin), json!({"standing": standing, "written": one.written, "task": task, "depends_on": doubt}))
+        merged(
+            writer.origin_json(one.origin),
+            json!({"standing": standing, "written": one.written, "task": task, "depends_on": doubt}),
+        )
     });
     let details = json!({
         "definitions": definitions.collect_vec(),

@@ -6,18 +6,19 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Explanation, Form, Resolver};
 use super::compile::tree::Template;
 use super::compile::{Mode, Overrides, compile};
 use super::objects::deferred;
 use super::operators::with_marks;
 use super::walk::{Typing, Walker};
+use super::{Explanation, Form, Resolver};
 use crate::semantics::templating::DEFERRED_FAILURES;
 use crate::semantics::{Limit, Semantics};
 use crate::source::{FileId, SourceFile, Sources, Span};
 use crate::value::{Cause, Error, Marks, Name, Result, Value};
 
 type Compiled = Result<Rc<Template>>;
+type Branches = Vec<(Span, Arc<Cause>)>;
 
 /// One for each thread and run. It compiles each source once.
 pub struct Engine {
@@ -30,7 +31,7 @@ pub struct Engine {
     empty: Template,
     depth: Cell<usize>,
     /// Collects for [`Engine::open_branches`].
-    pub(super) open_branches: RefCell<Option<Vec<(Span, Arc<Cause>)>>>,
+    pub(super) open_branches: RefCell<Option<Branches>>,
 }
 
 impl Engine {
@@ -100,7 +101,7 @@ impl Engine {
     }
 
     /// Each `if` and `for` in a template file that an unknown decides while `evaluate` runs.
-    pub fn open_branches(&self, evaluate: impl FnOnce()) -> Vec<(Span, Arc<Cause>)> {
+    pub fn open_branches(&self, evaluate: impl FnOnce()) -> Branches {
         self.open_branches.replace(Some(Vec::new()));
         evaluate();
         self.open_branches.take().unwrap_or_default()

@@ -62,7 +62,10 @@ pub fn write(report: &Report, explainer: &Explainer, sources: &Sources, out: &mu
     let [style, script] = [STYLE, SCRIPT].map(|text| BASE64_STANDARD.encode(Sha256::digest(text)));
     writeln!(out, "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">")?;
     let policy = format!("default-src 'none'; style-src 'sha256-{style}'; script-src 'sha256-{script}'");
-    writeln!(out, "<meta http-equiv=\"Content-Security-Policy\" content=\"{policy}\">\n<style>{STYLE}</style>\n{BODY}")?;
+    writeln!(
+        out,
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"{policy}\">\n<style>{STYLE}</style>\n{BODY}"
+    )?;
     writeln!(out, "<script type=\"application/json\" id=\"data\">{data}</script>\n<script>{SCRIPT}</script>\n</html>")
 }
 
@@ -70,7 +73,12 @@ fn page<'a>(report: &Report, explainer: &Explainer<'a>, writer: &Writer) -> Page
     let (trace, mut pool) = (explainer.trace, Pool::default());
     let hosts = trace.plays.iter().flat_map(|play| &play.hosts).copied().sorted().dedup().collect_vec();
     let row = |row: &Row<'_, 'a>| {
-        let cells = explainer.cells(row, &hosts).iter().map(|verdict| pool.answer(verdict, writer)).dedup_with_count().collect();
+        let cells = explainer
+            .cells(row, &hosts)
+            .iter()
+            .map(|verdict| pool.answer(verdict, writer))
+            .dedup_with_count()
+            .collect();
         let name = row.pass().map_or_else(|| row.name(), |item| format!("{} [{}]", row.name(), item.shown()));
         let chain = pool.chain(row.site, writer);
         GridRow { name, place: writer.place(row.site.task.span), play: row.site.play, chain, cells }

@@ -59,7 +59,11 @@ impl<'a> Pool<'a> {
     }
 
     fn not_reached(&mut self, obstacle: &Obstacle<'a>, writer: &Writer) -> Id {
-        let include = if let Obstacle::IncludeSkipped(_, reasons) = obstacle { Some(self.reached(reasons, writer)) } else { None };
+        let include = if let Obstacle::IncludeSkipped(_, reasons) = obstacle {
+            Some(self.reached(reasons, writer))
+        } else {
+            None
+        };
         let key = fingerprint_of((obstacle.fingerprint(), include));
         if let Some(id) = self.obstacles.get(&key) {
             return *id;
@@ -88,7 +92,8 @@ impl<'a> Pool<'a> {
     }
 
     fn node(&mut self, line: Line, children: Vec<Id>) -> Id {
-        let texts = [Some(line.text), line.value, line.note].map(|text| self.texts.insert_full(text.unwrap_or_default()).0);
+        let texts =
+            [Some(line.text), line.value, line.note].map(|text| self.texts.insert_full(text.unwrap_or_default()).0);
         self.lines.insert_full((line.tone, texts, children)).0
     }
 }

@@ -6,7 +6,9 @@ use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
 use super::{Writer, lines, obstacles};
-use crate::explain::{Account, Answer, Condition, Missing, Obstacle, Origin, Part, Proof, Reach, Reasons, Remedy, Verdict};
+use crate::explain::{
+    Account, Answer, Condition, Missing, Obstacle, Origin, Part, Proof, Reach, Reasons, Remedy, Verdict,
+};
 use crate::report::write_json;
 use crate::source::Span;
 use crate::trace::{Skip, Status};
@@ -44,7 +46,10 @@ impl Writer<'_> {
     }
 
     fn account_json(&self, account: &Account) -> Json {
-        let chain = account.chain.iter().map(|link| self.placed(json!({"kind": lines::link_name(link.kind), "name": link.name}), link.span));
+        let chain = account
+            .chain
+            .iter()
+            .map(|link| self.placed(json!({"kind": lines::link_name(link.kind), "name": link.name}), link.span));
         let answers = account.answers.iter().map(|answer| self.answer_json(answer));
         let task = self.placed(json!({"name": account.name}), account.span);
         merged(task, json!({"chain": chain.collect_vec(), "answers": answers.collect_vec()}))
@@ -67,7 +72,9 @@ impl Writer<'_> {
     fn reasons_json(&self, reasons: &Reasons) -> Json {
         let outcome = reasons.outcome;
         let conditions = |all: &[std::rc::Rc<Condition>]| all.iter().map(|one| self.condition_json(one)).collect_vec();
-        let items = reasons.items.iter().map(|items| json!({"status": items.status, "items": items.items, "conditions": conditions(&items.conditions)}));
+        let items = reasons.items.iter().map(
+            |items| json!({"status": items.status, "items": items.items, "conditions": conditions(&items.conditions)}),
+        );
         let cause = |cause: &Cause, span| self.placed(json!({"unknown": cause.to_string()}), span);
         let skip = outcome.skip.as_ref().map(|skip| match skip {
             Skip::Condition(_) => "condition",

@@ -60,12 +60,15 @@ impl Writer<'_> {
         let plain = match (&outcome.skip, outcome.status) {
             (Some(Skip::NoItems), _) => Some("its loop has no items"),
             (Some(Skip::Module), _) => Some("the module declines to run: in check mode, or above the verbosity"),
-            (_, Status::Ran) if reasons.conditions.is_empty() && reasons.items.is_empty() => Some("it has no condition"),
+            (_, Status::Ran) if reasons.conditions.is_empty() && reasons.items.is_empty() => {
+                Some("it has no condition")
+            }
             _ => None,
         };
-        let branches = reasons.branches.iter().map(|(span, cause)| {
-            self.at(Line::new(Tone::Unknown, format!("the template branches on {cause}")), *span)
-        });
+        let branches = reasons
+            .branches
+            .iter()
+            .map(|(span, cause)| self.at(Line::new(Tone::Unknown, format!("the template branches on {cause}")), *span));
         chain!(
             source,
             plain.map(|text| Line::new(Tone::Plain, text)),
@@ -79,7 +82,8 @@ impl Writer<'_> {
     }
 
     fn conditions(&self, conditions: &[std::rc::Rc<Condition>], status: Status) -> Vec<Line> {
-        let is_aside = |condition: &Condition| condition.holds.is_none() || condition.is_true() && status != Status::Ran;
+        let is_aside =
+            |condition: &Condition| condition.holds.is_none() || condition.is_true() && status != Status::Ran;
         conditions.iter().map(|condition| Line { is_aside: is_aside(condition), ..self.condition(condition) }).collect()
     }
 
@@ -88,7 +92,8 @@ impl Writer<'_> {
         let tree = &condition.tree;
         let (root, text) = (self.part(tree), format!("{}: {}", condition.keyword, shortened(&tree.text)));
         // The root says no more than the verdict, unless it is a variable or gives something other than a boolean.
-        let is_plain = !matches!(&tree.value, Some(Ok(value)) if value.as_bool().is_none() && value.as_unknown().is_none());
+        let is_plain =
+            !matches!(&tree.value, Some(Ok(value)) if value.as_bool().is_none() && value.as_unknown().is_none());
         let children = if is_plain && tree.origin.is_none() { root.children } else { vec![root] };
         self.at(Line { value: Some(verdict.into()), ..Line::new(tone, text) }, condition.span).with(children)
     }
@@ -104,9 +109,11 @@ impl Writer<'_> {
 
     fn items(&self, items: &Items, overall: Status) -> Line {
         let (status, tone) = status(items.status);
-        let whose = (items.items.len() > 1 && !items.conditions.is_empty()).then(|| "with the values of the first".into());
+        let whose =
+            (items.items.len() > 1 && !items.conditions.is_empty()).then(|| "with the values of the first".into());
         let line = Line::new(tone, format!("{status} for {}", listed(&items.items)));
-        Line { note: whose, is_aside: items.status != overall, ..line }.with(self.conditions(&items.conditions, items.status))
+        Line { note: whose, is_aside: items.status != overall, ..line }
+            .with(self.conditions(&items.conditions, items.status))
     }
 
     fn doubt(&self, cause: &Cause) -> Line {
@@ -118,7 +125,8 @@ impl Writer<'_> {
         let lead = if status == Status::Maybe { "if it runs, it fails" } else { "it fails" };
         let line = Line::new(Tone::False, format!("{lead}: {}", failure.error.to_string().trim_end()));
         let through = failure.error.undefined().into_iter().flat_map(|undefined| &undefined.through);
-        let through = through.map(|(name, span)| self.at(Line::new(Tone::Plain, format!("read by `{}`", name.as_str())), *span));
+        let through =
+            through.map(|(name, span)| self.at(Line::new(Tone::Plain, format!("read by `{}`", name.as_str())), *span));
         self.at(line, failure.error.span()).with(through)
     }
 
@@ -213,7 +221,8 @@ pub fn shown(value: &Result<Value>) -> String {
 }
 
 pub(super) fn listed(values: &[Value]) -> String {
-    let first = values.iter().take(MOST_LISTED).map(Value::shown).take_while_inclusive(|text| text.len() < 30).collect_vec();
+    let first =
+        values.iter().take(MOST_LISTED).map(Value::shown).take_while_inclusive(|text| text.len() < 30).collect_vec();
     match values.len() - first.len() {
         0 => first.join(", "),
         more => format!("{} and {more} more", first.join(", ")),

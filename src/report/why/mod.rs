@@ -9,9 +9,9 @@ mod remedies;
 use std::io::{self, Write};
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 pub use lines::{Writer, shown};
 pub use outline::{Line, Tone, write as write_lines};
+use rustc_hash::FxHashSet;
 
 use crate::explain::{Account, Answer, Link, LinkKind};
 use crate::trace::{Outcome, Status};
@@ -81,8 +81,10 @@ fn headline(answer: &Answer, writer: &Writer) -> Line {
 }
 
 fn details(answer: &Answer, writer: &Writer) -> Vec<Line> {
-    let first = answer.hosts.first().map(ToString::to_string).into_iter().chain(answer.passes.first().map(|it| it.shown()));
-    let whose = answer.values_differ.then(|| Line::new(Tone::Dim, format!("with the values of {}", { first }.join(", "))));
+    let first =
+        answer.hosts.first().map(ToString::to_string).into_iter().chain(answer.passes.first().map(|it| it.shown()));
+    let whose =
+        answer.values_differ.then(|| Line::new(Tone::Dim, format!("with the values of {}", { first }.join(", "))));
     let remedy = answer.remedy.iter().map(|remedy| writer.remedy(remedy));
     whose.into_iter().chain(writer.verdict(&answer.verdict)).chain(remedy).collect()
 }

@@ -29,8 +29,12 @@ pub(super) fn describe(obstacle: &Obstacle) -> (&'static str, String, Span) {
             let text = format!("the role {role} has already run in this play, and does not have `allow_duplicates`");
             ("role-has-run", text, *span)
         }
-        Obstacle::IncludeSkipped(step, _) => about("include-skipped", step, format!("the include {} is skipped", quoted(step))),
-        Obstacle::NotIncluded(step) => about("not-included", step, format!("{} includes something else for this host", quoted(step))),
+        Obstacle::IncludeSkipped(step, _) => {
+            about("include-skipped", step, format!("the include {} is skipped", quoted(step)))
+        }
+        Obstacle::NotIncluded(step) => {
+            about("not-included", step, format!("{} includes something else for this host", quoted(step)))
+        }
         Obstacle::OtherPass => plain("other-pass", "the host takes this task at another pass"),
         Obstacle::RunOnce(step) => {
             let first = step.hosts.first().map(|(host, _)| &step.scope.world.inventory.host(*host).name);
@@ -51,11 +55,16 @@ pub(super) fn describe(obstacle: &Obstacle) -> (&'static str, String, Span) {
         }
         Obstacle::Aborted(Some(error)) => ("run-ended", format!("the run stops: {}", error.message), error.span),
         Obstacle::Aborted(None) => plain("run-ended", "the run stops before it"),
-        Obstacle::NothingToRescue(span) => ("nothing-to-rescue", "nothing fails in the block that it rescues".into(), *span),
-        Obstacle::NotNotified(steps) if steps.is_empty() => plain("not-notified", "no task that the play comes to notifies this handler"),
+        Obstacle::NothingToRescue(span) => {
+            ("nothing-to-rescue", "nothing fails in the block that it rescues".into(), *span)
+        }
+        Obstacle::NotNotified(steps) if steps.is_empty() => {
+            plain("not-notified", "no task that the play comes to notifies this handler")
+        }
         Obstacle::NotNotified(_) => plain("not-notified", "the handler is not notified"),
         Obstacle::Unanswered(step) => {
-            let text = format!("{} notifies it, but a namesake answers, or handlers are not flushed again", quoted(step));
+            let text =
+                format!("{} notifies it, but a namesake answers, or handlers are not flushed again", quoted(step));
             about("unanswered", step, text)
         }
         Obstacle::Unexplained => plain("unexplained", "playsim cannot tell what keeps the host from it"),
@@ -86,7 +95,9 @@ impl Writer<'_> {
             Obstacle::HostFailed(_, outcome) | Obstacle::OtherFailed(_, _, outcome) => {
                 outcome.failure.iter().map(|failure| self.failure(failure, Status::Failed)).collect()
             }
-            Obstacle::NotNotified(steps) => steps.iter().take(MOST_NOTIFIERS).map(|(step, status)| self.notifier(step, *status)).collect(),
+            Obstacle::NotNotified(steps) => {
+                steps.iter().take(MOST_NOTIFIERS).map(|(step, status)| self.notifier(step, *status)).collect()
+            }
             _ => Vec::new(),
         })
     }

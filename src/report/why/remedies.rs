@@ -13,7 +13,9 @@ impl Writer<'_> {
             Proof::Step(status) => (consequence(Some(status), &changes), "checked by simulating the task again"),
             Proof::Run(status) => (consequence(status, &changes), "checked by simulating the run again"),
             Proof::Conditions => (format!("the false condition holds if {changes}"), "checked by evaluating it again"),
-            Proof::Unchecked => (format!("this obstacle goes if {changes}"), "not checked: narrow `--task` or `--host`"),
+            Proof::Unchecked => {
+                (format!("this obstacle goes if {changes}"), "not checked: narrow `--task` or `--host`")
+            }
         };
         Line { note: Some(note.into()), ..Line::new(Tone::Help, text) }
     }
@@ -23,7 +25,9 @@ impl Writer<'_> {
         match change {
             Change::Set { variable, value, as_on: None } => format!("`{variable}` is {}", value.shown()),
             Change::Set { variable, value, as_on: Some(host) } => match value.as_list().map(|list| list.len()) {
-                Some(count @ 2..) if value.redacted() == *value => format!("`{variable}` has its {count} items from {host}"),
+                Some(count @ 2..) if value.redacted() == *value => {
+                    format!("`{variable}` has its {count} items from {host}")
+                }
                 _ => format!("`{variable}` is {}, as on {host}", value.shown()),
             },
             Change::Define(variable) => format!("`{variable}` is defined"),
