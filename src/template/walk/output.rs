@@ -129,7 +129,9 @@ impl Walker<'_> {
                 self.ending_in(newlines, self.finalized(only)?)
             }
             (Typing::Literal, [only]) if !self.template.ends_in_text_filter => match self.finalized(only)? {
-                kept if self.stays_as_it_is(&kept, newlines) => unmarked(&kept, Marks::PASSED_ON | Marks::VERBATIM),
+                kept if self.stays_as_it_is(&kept, newlines) => {
+                    unmarked(&kept, Marks::PASSED_ON | Marks::VERBATIM | Marks::PARSED)
+                }
                 _ => self.read_back(pieces, typing, newlines),
             },
             _ => self.read_back(pieces, typing, newlines),
