@@ -3,6 +3,7 @@
 //! Hosts that agree share an outcome. Values are not kept: [`Trace::view`] reopens any step's variables.
 
 mod frame;
+mod key;
 mod outcome;
 
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use arcstr::ArcStr;
 use rustc_hash::FxHashSet;
 
 pub use frame::{Frame, FrameKind};
+pub use key::{KeyedStep, Link, TaskKey, TaskPath};
 pub use outcome::{Item, Outcome, Skip, Status};
 
 use crate::diagnostic::Diagnostic;
