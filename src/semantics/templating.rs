@@ -9,7 +9,7 @@ pub const LAZY_CONTAINERS: Behaviour = Behaviour::since(2, 19);
 /// `"{{ n + 1 }}"` is a number, and text is never parsed again.
 pub const NATIVE_RESULTS: Behaviour = Behaviour::since(2, 19);
 /// A variable whose template reads an undefined name is itself undefined, instead of an error.
-pub const NESTED_UNDEFINED: Behaviour = Behaviour::since(2, 13);
+pub const NESTED_UNDEFINED: Behaviour = Behaviour::since(2, 14);
 /// `omit` is a piece of text like any other, until it reaches a module's arguments.
 pub const OMIT_IS_TEXT: Behaviour = Behaviour::before(2, 19);
 /// A failure in a filter, a call or a variable is a value, which does no harm until it is used.
@@ -18,8 +18,8 @@ pub const DEFERRED_FAILURES: Behaviour = Behaviour::since(2, 19);
 pub const CHAINED_UNDEFINED: Behaviour = Behaviour::since(2, 8);
 /// An undefined element of a list or map fails when it is printed.
 pub const UNDEFINED_ELEMENTS_FAIL: Behaviour = Behaviour::since(2, 13);
-/// `a if b`, with `b` false, is undefined to `default` and `is defined`.
-pub const BLANK_IS_UNDEFINED: Behaviour = Behaviour::before(2, 19);
+/// `default` replaces `a if b` when `b` is false.
+pub const BLANK_TAKES_DEFAULT: Behaviour = Behaviour::before(2, 19);
 /// A generator, view or range that a filter gives or a template prints becomes a list.
 pub const UNROLLED_ITERATORS: Behaviour = Behaviour::since(2, 10);
 /// The controller is taken to run Jinja 3.
@@ -60,9 +60,15 @@ pub const RECURSION_TRIPS: Behaviour = Behaviour::since(2, 19);
 pub const ISOLATED_NAMES_FAIL: Behaviour = Behaviour::since(2, 9).until(2, 10);
 /// The `template` module passes even a file without Jinja through it, which changes its line ends.
 pub const MODULE_RENDERS_PLAIN_TEXT: Behaviour = Behaviour::before(2, 19);
+/// A backslash between `{{` and `}}` in a YAML string is no escape.
+pub const LITERAL_BACKSLASHES: Behaviour = Behaviour::since(2, 0);
+/// `vars[name]` gives a variable as it was written, with its templates.
+pub const VARS_ARE_UNRENDERED: Behaviour = Behaviour::since(2, 0).until(2, 19);
+/// `hostvars[missing_host].name` is undefined, instead of an error.
+pub const CHAINED_MISSING_HOST: Behaviour = Behaviour::since(2, 10);
 
 /// A condition is pasted into `{% if %}`, which takes no bare `a if b else c`.
-pub const CONDITION_IS_IF_TAG: Behaviour = Behaviour::before(2, 16);
+pub const CONDITION_IS_IF_TAG: Behaviour = Behaviour::before(2, 18);
 /// A condition must give a boolean, and is rendered first only if it is a template as a whole.
 pub const STRICT_CONDITIONS: Behaviour = Behaviour::since(2, 19);
 /// Text from a host or a lookup is not evaluated as a condition.
@@ -73,4 +79,4 @@ pub const BARE_VARIABLES_BY_DEFAULT: Behaviour = Behaviour::before(2, 10);
 /// A condition that fails on an undefined name is settled by a `name is defined` anywhere in its text.
 pub const DEFINED_TEST_RESCUES: Behaviour = Behaviour::before(2, 15);
 /// The rescuing test may be about any name.
-pub const ANY_DEFINED_TEST_RESCUES: Behaviour = Behaviour::before(2, 2);
+pub const ANY_DEFINED_TEST_RESCUES: Behaviour = Behaviour::before(2, 1);

@@ -6,7 +6,6 @@ use regex::Regex;
 
 use super::compile::tree::{Expression, Operation};
 use super::compile::{Mode, is_name};
-use super::objects::is_blank;
 use super::operators::{defined, wholly_defined, with_marks};
 use super::uncertain::derive;
 use super::walk::{Typing, Walker};
@@ -142,7 +141,6 @@ impl Engine {
         }
         Ok(match value.truth() {
             Truth::Unknown(unknown) => resolver.assumed(&unknown).map_or(Truth::Unknown(unknown), Truth::from),
-            _ if is_blank(value) => Truth::False,
             truth => truth,
         })
     }

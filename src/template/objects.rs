@@ -21,6 +21,28 @@ impl Object for Blank {
     fn text(&self) -> String {
         String::new()
     }
+
+    fn repr(&self) -> String {
+        "Undefined".into()
+    }
+
+    fn is_true(&self) -> bool {
+        false
+    }
+}
+
+/// What an operation sees of `omit`, where that is not text.
+#[derive(Debug)]
+pub struct Omitted;
+
+impl Object for Omitted {
+    fn type_name(&self) -> &'static str {
+        "_OmitType"
+    }
+
+    fn text(&self) -> String {
+        "<<Omit>>".into()
+    }
 }
 
 pub fn is_blank(value: &Value) -> bool {

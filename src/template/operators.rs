@@ -4,14 +4,17 @@ mod arithmetic;
 mod slice;
 
 use std::cmp::Ordering;
+use std::mem::discriminant;
 use std::sync::Arc;
 
-pub use self::arithmetic::negate;
+pub use self::arithmetic::{integer, negate};
 pub use self::slice::slice;
 use super::Context;
 use super::filters::dates;
-use super::uncertain::{concatenate, derive, distribute};
+use super::objects::{Omitted, is_blank};
+use super::uncertain::{concatenate, derive, distribute, exists};
 use super::views::View;
+use crate::semantics::Limit;
 use crate::semantics::templating::{NATIVE_RESULTS, OMIT_IS_TEXT, PYTHON_2};
 use crate::value::{Data, Error, HOLE, Kind, ListKind, Marks, Result, Truth, Value};
 
@@ -46,9 +49,27 @@ pub fn defined(value: &Value) -> Result<&Value> {
     value.as_undefined().map_or(Ok(value), |undefined| Err(undefined.clone().into()))
 }
 
+/// Fails if an element of a list, or a value of a map, is undefined.
+pub fn elements_defined(value: &Value) -> Result<()> {
+    if value.holds(Marks::UNDEFINED) {
+        value.with_elements(|element| defined(element).cloned()).map(drop)
+    } else {
+        Ok(())
+    }
+}
+
 /// Fails if anything in the value is undefined.
 pub fn wholly_defined(value: &Value) -> Result<&Value> {
     value.first_undefined().map_or(Ok(value), |undefined| Err(undefined.clone().into()))
+}
+
+/// `omit` as the text or the object that it is in Python. Any other value is itself.
+pub(super) fn without_omit(context: &dyn Context, value: &Value) -> Value {
+    match value.data {
+        Data::Omit if context.has(OMIT_IS_TEXT) => value.text().as_ref().into(),
+        Data::Omit => Value::object(Omitted),
+        _ => value.clone(),
+    }
 }
 
 fn compute(context: &dyn Context, operator: &str, left: &Value, right: &Value) -> Result<Value> {
@@ -65,11 +86,7 @@ fn compute(context: &dyn Context, operator: &str, left: &Value, right: &Value) -
 fn compute_plain(context: &dyn Context, operator: &str, left: &Value, right: &Value) -> Result<Value> {
     let (left, right) = (defined(left)?, defined(right)?);
     if left.is_omit() || right.is_omit() {
-        let as_text = |value: &Value| match value.data {
-            Data::Omit if context.has(OMIT_IS_TEXT) => value.text().as_ref().into(),
-            _ => value.clone(),
-        };
-        return compute_defined(context, operator, &as_text(left), &as_text(right));
+        return compute_defined(context, operator, &without_omit(context, left), &without_omit(context, right));
     }
     compute_defined(context, operator, left, right)
 }
@@ -116,6 +133,13 @@ fn compute_unknown(context: &dyn Context, operator: &str, left: &Value, right: &
 
 /// `left == right`.
 pub fn equals(context: &dyn Context, left: &Value, right: &Value) -> Result<Truth> {
+    if left
+        .as_list()
+        .zip(right.as_list())
+        .is_some_and(|(left, right)| discriminant(&left.kind) != discriminant(&right.kind))
+    {
+        return Ok(Truth::False);
+    }
     if !(left.deep_marks() | right.deep_marks()).intersects(Marks::UNKNOWN | Marks::UNDEFINED | Marks::OBJECT) {
         return Ok((left == right).into());
     }
@@ -125,7 +149,6 @@ pub fn equals(context: &dyn Context, left: &Value, right: &Value) -> Result<Trut
     }
     if let Some((left, right)) = left.as_list().zip(right.as_list())
         && left.len() == right.len()
-        && (left.kind == ListKind::Tuple) == (right.kind == ListKind::Tuple)
     {
         return all(left.iter().zip(right.iter()).map(|(left, right)| equals(context, left, right)));
     }
@@ -183,11 +206,12 @@ pub fn contains(context: &dyn Context, container: &Value, item: &Value) -> Resul
         }
         Data::Map(map) if map.contains_key(hashable(item)?) => Ok(Truth::True),
         Data::Map(map) => Ok(match map.rest() {
-            Some(rest) => super::uncertain::exists(&rest.field(&item.text()).into()),
+            Some(rest) => exists(&rest.field(&item.text()).into()),
             None if container.holds(Marks::UNKNOWN) && map.keys().any(|key| key.holds(Marks::UNKNOWN)) => unknown(),
             None => Truth::False,
         }),
-        Data::Str(_) | Data::Omit if container.type_name() == "str" => match item.type_name() {
+        Data::Omit => contains(context, &without_omit(context, container), item),
+        Data::Str(_) => match item.type_name() {
             "str" => Ok(container.text().contains(&*item.text()).into()),
             other => Err(Error::failure(format!("`in` cannot look for a value of type {other} in text"))),
         },
@@ -204,6 +228,7 @@ pub fn hashable(key: &Value) -> Result<&Value> {
         Data::List(list) if list.kind == ListKind::Tuple => {
             list.iter().try_for_each(|item| hashable(item).map(drop))?
         }
+        Data::List(list) if matches!(list.kind, ListKind::Range { .. } | ListKind::Generator) => {}
         Data::List(_) | Data::Map(_) => return Err(Error::failure(format!("a {} cannot be a key", key.type_name()))),
         _ => {}
     }
@@ -216,12 +241,12 @@ pub fn iterate(context: &dyn Context, value: &Value) -> Result<Vec<Value>> {
     match &defined(value)?.data {
         Data::List(list) => Ok(list.iter().map(marked).collect()),
         Data::Map(map) => Ok(map.keys().map(marked).collect()),
-        Data::Str(_) | Data::Omit => {
-            let text = value.text();
-            context.within(crate::semantics::Limit::Items, text.len())?;
+        Data::Omit => iterate(context, &without_omit(context, value)),
+        Data::Str(text) => {
+            context.within(Limit::Items, text.len())?;
             Ok(text.chars().map(|character| marked(&character.to_string().into())).collect())
         }
-        _ if super::objects::is_blank(value) => Ok(Vec::new()),
+        _ if is_blank(value) => Ok(Vec::new()),
         _ => match View::of(value) {
             Some(view) => iterate(context, &view.keys(context.resolver())),
             None => Err(Error::failure(format!("a value of type {} has no items", value.type_name()))),

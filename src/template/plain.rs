@@ -88,6 +88,10 @@ impl Resolver for Plain<'_> {
         if semantics.has(NESTED_UNDEFINED) { Ok((undefined.into(), taken)) } else { Err(Arc::new(undefined).into()) }
     }
 
+    fn written(&self, name: Name) -> Option<Value> {
+        Some(self.definition(name)?.value)
+    }
+
     fn variable_names(&self, _host: Option<&str>) -> (Vec<Name>, Option<Arc<Unknown>>) {
         (self.layers.borrow().iter().flat_map(|layer| layer.names.keys().copied()).unique().collect(), self.opaque())
     }

@@ -25,6 +25,9 @@ pub const MUTATORS: [&str; 13] = [
     "setdefault",
 ];
 
+const JINJA_TESTS: &str = "boolean callable divisibleby eq equalto escaped even false filter float ge greaterthan gt in \
+    integer iterable le lessthan lower lt mapping ne none number odd sameas sequence string test true upper";
+
 #[derive(Clone, Copy)]
 pub enum Plugin {
     Function(Function),
@@ -53,6 +56,7 @@ pub fn find(kind: PluginKind, name: &str, semantics: &Semantics) -> Option<Plugi
         }
         (PluginKind::Test, "defined") => reaches_jinja.then_some(Plugin::Defined),
         (PluginKind::Test, "undefined") => reaches_jinja.then_some(Plugin::Undefined),
+        (PluginKind::Test, _) if !reaches_jinja && JINJA_TESTS.split(' ').any(|own| own == short) => None,
         (PluginKind::Test, _) => jinja::test(short).map(Plugin::Function),
         (PluginKind::Lookup, _) => lookups::find(short).map(Plugin::Function),
     }

@@ -16,6 +16,11 @@ pub trait Resolver {
     /// of them as it can before it renders, and says how many it took.
     fn variable(&self, host: Option<&str>, name: Name, keys: &[Value]) -> Result<(Value, usize)>;
 
+    /// A variable before it is rendered, if it has one certain definition.
+    fn written(&self, _name: Name) -> Option<Value> {
+        None
+    }
+
     /// The names in `vars`, or in `hostvars[host]`, and the unknown that hides further ones.
     fn variable_names(&self, host: Option<&str>) -> (Vec<Name>, Option<Arc<Unknown>>);
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Context;
 use super::objects::is_blank;
 use crate::semantics::Limit;
-use crate::value::{Kind, Marks, Result, Truth, UndefinedKind, Unknown, Value};
+use crate::value::{HOLE, Kind, Marks, Result, Truth, Undefined, UndefinedKind, Unknown, Value};
 
 /// As [`Unknown::derive`]. What is made from a value that may be undefined may be undefined itself.
 pub fn derive<'a>(operation: &str, kind: Kind, operands: impl IntoIterator<Item = &'a Value>) -> Unknown {
@@ -51,13 +51,11 @@ pub fn distribute(
         let Some(result) = possible(apply(&trial))? else { return Ok(None) };
         joined = Some(joined.map_or_else(|| result.clone(), |so_far| Value::join(&selector, &so_far, &result)));
     }
-    Ok(joined.map(|joined| {
-        if unknown.exists {
-            joined
-        } else {
-            Value::join(&selector, &joined, &crate::value::Undefined::other("").into())
-        }
-    }))
+    Ok(joined.map(
+        |joined| {
+            if unknown.exists { joined } else { Value::join(&selector, &joined, &Undefined::other("").into()) }
+        },
+    ))
 }
 
 /// The text of each part in turn, with a hole for each unknown.
@@ -72,10 +70,10 @@ pub fn concatenate<'a>(
         marks |= part.deep_marks();
         context.within(Limit::RenderedSize, text.len())?;
     }
-    if !marks.contains(Marks::UNKNOWN) {
+    if !marks.contains(Marks::UNKNOWN) || !text.contains(HOLE) {
         return Ok(Value::from(text).marked(marks.spreading()));
     }
-    let truth = text.chars().any(|character| character != crate::value::HOLE).then_some(true);
+    let truth = text.chars().any(|character| character != HOLE).then_some(true);
     let unknown = Unknown { text: Some(text.into()), truth, ..derive("~", Kind::Str, parts) };
     Ok(Value::from(unknown).marked(marks.spreading()))
 }

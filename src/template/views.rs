@@ -12,6 +12,8 @@ pub enum View {
     Hosts,
     /// `hostvars[host]`, or without a host `vars`.
     Variables(Option<ArcStr>),
+    /// `vars`, where it does not render.
+    Written,
 }
 
 impl Object for View {
@@ -19,7 +21,7 @@ impl Object for View {
         match self {
             Self::Hosts => "HostVars",
             Self::Variables(Some(_)) => "HostVarsVars",
-            Self::Variables(None) => "dict",
+            Self::Variables(None) | Self::Written => "dict",
         }
     }
 
@@ -27,7 +29,7 @@ impl Object for View {
         match self {
             Self::Hosts => "hostvars".into(),
             Self::Variables(Some(host)) => format!("hostvars['{host}']"),
-            Self::Variables(None) => "vars".into(),
+            Self::Variables(None) | Self::Written => "vars".into(),
         }
     }
 }
@@ -41,6 +43,7 @@ impl View {
         let Some(key) = key.as_str() else { return Ok(Truth::False) };
         match self {
             Self::Hosts => Ok(resolver.has_host(key).into()),
+            Self::Written => Self::Variables(None).contains(resolver, &key.into()),
             Self::Variables(None) if key == "hostvars" => Ok(Truth::True),
             Self::Variables(host) => match resolver.variable(host.as_deref(), Name::new(key), &[]) {
                 Err(error) if error.is_limit() => Err(error),
@@ -57,6 +60,7 @@ impl View {
     pub fn keys(&self, resolver: &dyn Resolver) -> Value {
         match self {
             Self::Hosts => resolver.hosts(),
+            Self::Written => Self::Variables(None).keys(resolver),
             Self::Variables(host) => {
                 let (names, rest) = resolver.variable_names(host.as_deref());
                 Map::with_rest(names.iter().map(|name| (name.as_str().into(), Value::NULL)).collect(), rest).into()

@@ -25,7 +25,8 @@ impl Value {
                 Some(truth) => truth,
                 None => return Truth::Unknown(unknown.clone()),
             },
-            Data::Omit | Data::Object(_) => true,
+            Data::Omit => true,
+            Data::Object(object) => object.is_true(),
         })
     }
 

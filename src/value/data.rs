@@ -57,6 +57,14 @@ pub trait Object: Any + Debug + Send + Sync {
     fn type_name(&self) -> &'static str;
     /// Python's `str()`. Objects of one type with the same text are equal.
     fn text(&self) -> String;
+
+    fn repr(&self) -> String {
+        self.text()
+    }
+
+    fn is_true(&self) -> bool {
+        true
+    }
 }
 
 #[derive(Clone, Debug, Default)]

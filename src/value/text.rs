@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Data, HOLE, ListKind, Marks, Value};
+use super::{Data, HOLE, Kind, ListKind, Marks, Value};
 
 pub const REDACTED: &str = "<redacted>";
 const OMIT_TEXT: &str = "__omit_place_holder__";
@@ -125,11 +125,12 @@ impl Value {
                 out.push('}');
             }
             Data::Unknown(unknown) => match &unknown.text {
+                Some(digits) if unknown.kind == Kind::Number => out.push_str(digits),
                 Some(text) => write_quoted(text, out),
                 None => out.push(HOLE),
             },
             Data::Undefined(_) => out.push_str("AnsibleUndefined"),
-            Data::Object(object) => out.push_str(&object.text()),
+            Data::Object(object) => out.push_str(&object.repr()),
         }
     }
 }

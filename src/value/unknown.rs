@@ -88,7 +88,7 @@ pub struct Unknown {
     pub truth: Option<bool>,
     /// It is certainly defined.
     pub exists: bool,
-    /// For text, its known parts with a [`HOLE`] for each of the others.
+    /// For text, its known parts with a [`HOLE`] for each of the others. For a number, its digits.
     pub text: Option<ArcStr>,
     /// If there are any, and it is defined, the value is one of these. They hold no unknown.
     pub choices: Vec<Value>,

@@ -78,6 +78,10 @@ impl Resolver for View<'_> {
         })
     }
 
+    fn written(&self, name: Name) -> Option<Value> {
+        if let [(binding, None)] = &self.read_sources(name)[..] { Some(Value::clone(&binding.value)) } else { None }
+    }
+
     fn variable_names(&self, host: Option<&str>) -> (Vec<Name>, Option<Arc<Unknown>>) {
         let list = |view: &View| (view.names(), view.opaque().or(view.facts.and_then(|facts| facts.rest())).cloned());
         match host {

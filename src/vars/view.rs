@@ -233,8 +233,8 @@ impl<'a> View<'a> {
         }
     }
 
-    /// A variable, and how many of the subscripts after it were taken before rendering.
-    pub(super) fn get_within(&self, name: Name, keys: &[Value]) -> Result<(Value, usize)> {
+    /// The definitions in effect, noted as read.
+    pub(super) fn read_sources(&self, name: Name) -> Effective<'a> {
         let sources = self.sources_of(name);
         self.record(|reads| {
             reads.count();
@@ -245,6 +245,12 @@ impl<'a> View<'a> {
             }
         });
         self.reader.read.borrow_mut().extend(sources.iter().map(|(binding, _)| (name, binding.origin)));
+        sources
+    }
+
+    /// A variable, and how many of the subscripts after it were taken before rendering.
+    pub(super) fn get_within(&self, name: Name, keys: &[Value]) -> Result<(Value, usize)> {
+        let sources = self.read_sources(name);
         if let [(binding, None)] = &sources[..] {
             let (inner, taken) = self.descend(name, &binding.value, keys);
             return Ok((self.render_binding(name, binding, &inner)?, taken));

@@ -7,9 +7,10 @@ use super::statements::Lowering;
 use super::tree::{Application, CAPTURED, Expression, Global, Operation, Passing};
 use crate::semantics::templating::{EMBEDDED_CONSTANTS, LOOKUP_QUERY, MISSING_FILTERS_WAIT, NOW, SANDBOXED, UNDEF};
 use crate::template::PluginKind;
-use crate::template::operators::negate;
+use crate::template::operators::{integer, negate};
 use crate::template::plugins::{self, MUTATORS};
-use crate::value::{Kind, List, ListKind, Marks, Name, Unknown, Value};
+use crate::template::walk::rewritten;
+use crate::value::{List, ListKind, Marks, Name, Value};
 
 impl Lowering<'_> {
     pub fn expression(&mut self, written: &Expr) -> Expression {
@@ -65,10 +66,7 @@ impl Lowering<'_> {
             }
             (_, Some(text)) => text.into(),
             (ValueKind::Bool, _) => literal.is_true().into(),
-            (ValueKind::Number, _) if literal.is_integer() => literal.as_i64().map_or_else(
-                || Unknown::unmodelled("an integer beyond 64 bits").of_kind(Kind::Number).into(),
-                Value::from,
-            ),
+            (ValueKind::Number, _) if literal.is_integer() => integer(i128::try_from(literal.clone()).ok()),
             _ => Value::from(f64::try_from(literal.clone()).ok()),
         })
     }
@@ -117,10 +115,11 @@ impl Lowering<'_> {
         }
         let callee = self.expression(&call.expr);
         let looks_up = matches!(callee.operation, Operation::Global(_, Global::Lookup | Global::Query));
-        let outer = self.embeds;
-        self.embeds |= looks_up && self.semantics.has(EMBEDDED_CONSTANTS);
-        let (passing, operands) = self.arguments(callee, &call.args);
-        self.embeds = outer;
+        let (passing, mut operands) = self.arguments(callee, &call.args);
+        if looks_up && self.semantics.has(EMBEDDED_CONSTANTS) {
+            let terms = passing.iter().zip(&mut operands[1..]).filter(|(it, _)| matches!(it, Passing::Positional));
+            terms.for_each(|(_, term)| embed(term));
+        }
         Expression::new(Operation::Call(passing), operands)
     }
 
@@ -133,6 +132,19 @@ impl Lowering<'_> {
             CallArg::KwargSplat(value) => (Passing::Entries, self.expression(value)),
         }));
         lowered
+    }
+}
+
+/// Has the Jinja in a term's own constants rendered, but not in what is computed from one.
+fn embed(term: &mut Expression) {
+    match &term.operation {
+        Operation::List(_) | Operation::Map => term.operands.iter_mut().for_each(embed),
+        Operation::Constant(value) => {
+            if let Some(written) = rewritten(value).ok().filter(Value::needs_rendering) {
+                term.operation = Operation::Embedded(written);
+            }
+        }
+        _ => {}
     }
 }
 

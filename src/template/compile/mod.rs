@@ -17,6 +17,7 @@ use self::statements::Lowering;
 use self::tree::{Action, Expression, Statement, Template};
 use super::plugins::TEXT_FILTERS;
 use crate::semantics::Semantics;
+use crate::semantics::templating::TEXT_FILTERS_BY_PATTERN;
 use crate::source::{FileId, Span};
 use crate::value::{Error, ErrorKind, Result, Unknown};
 
@@ -82,10 +83,9 @@ pub fn compile(
     if !mode.is_bare() {
         let inside =
             source.strip_suffix('\n').unwrap_or(source).strip_prefix("{{").and_then(|it| it.strip_suffix("}}"));
-        template.is_bare_variable = inside.is_some_and(|name| is_name(name.trim()));
+        template.is_bare_variable = inside.is_some_and(|name| is_name(name.trim())) && !template.free.is_empty();
         template.trailing_newlines = trailing_newlines(source);
-        template.ends_in_text_filter =
-            semantics.has(crate::semantics::templating::TEXT_FILTERS_BY_PATTERN) && TEXT_FILTER.is_match(source);
+        template.ends_in_text_filter = semantics.has(TEXT_FILTERS_BY_PATTERN) && TEXT_FILTER.is_match(source);
     }
     Ok(Template { overrides, ..template })
 }

@@ -7,7 +7,7 @@ use minijinja::machinery::{Span, Token, tokenize};
 use minijinja::syntax::SyntaxConfig;
 
 use super::{Mode, Refusal};
-use crate::semantics::templating::{CONDITION_IS_IF_TAG, JINJA_3, LEXER_DOUBLES_BACKSLASHES};
+use crate::semantics::templating::{CONDITION_IS_IF_TAG, JINJA_3, LEXER_DOUBLES_BACKSLASHES, LITERAL_BACKSLASHES};
 use crate::semantics::{Limit, Semantics};
 use crate::value::{Error, Value};
 
@@ -22,7 +22,7 @@ struct Patcher<'a> {
     mode: Mode,
     semantics: &'a Semantics,
     edits: Vec<(Range<usize>, Cow<'static, str>)>,
-    /// The links in each `if` that is open.
+    /// For each `if` that is open, its links and those of the ones around it.
     open_ifs: Vec<usize>,
 }
 
@@ -87,7 +87,7 @@ impl Patcher<'_> {
         match &tokens[start.unwrap_or(tokens.len())..] {
             [(Token::VariableStart, _), inside @ ..] => {
                 self.tuple(inside);
-                self.expression(inside, self.mode == Mode::Inline)
+                self.expression(inside, self.mode == Mode::Inline && self.semantics.has(LITERAL_BACKSLASHES))
             }
             [(Token::BlockStart, _), (Token::Ident(keyword), _), inside @ ..] => {
                 self.statement(keyword, inside);
@@ -105,8 +105,11 @@ impl Patcher<'_> {
                 let items = &inside[outermost(inside, "in").map_or(inside.len(), |index| index + 1)..];
                 self.tuple(&items[..outermost(items, "if").or(outermost(items, "recursive")).unwrap_or(items.len())]);
             }
-            "if" => self.open_ifs.push(0),
-            "elif" => self.open_ifs.last_mut().into_iter().for_each(|links| *links += 1),
+            "if" | "elif" => {
+                let outer = if keyword == "if" { self.open_ifs.last().copied() } else { self.open_ifs.pop() };
+                self.open_ifs.push(outer.unwrap_or(0) + 1);
+                self.tuple(inside);
+            }
             "endif" => drop(self.open_ifs.pop()),
             _ => {}
         }
@@ -128,12 +131,22 @@ impl Patcher<'_> {
 
     fn expression(&mut self, tokens: &Tokens, literal_backslashes: bool) -> Result<(), Refusal> {
         let mut after_operand = false;
-        for (token, span) in tokens {
+        for (index, (token, span)) in tokens.iter().enumerate() {
             let range = span.start_offset as usize..span.end_offset as usize;
             let written = &self.text[range.clone()];
             let line = span.start_line.into();
             match token {
                 Token::Plus if !after_operand => self.edits.push((range, "--".into())),
+                // minijinja would take the sign for the start of the test's argument.
+                Token::Plus | Token::Minus if ends_in_test(&tokens[..index]) => {
+                    self.edits.push((range.start..range.start, "()".into()));
+                }
+                Token::Ident("is") if ends_in_test(&tokens[..index]) => {
+                    return Err(Refusal::syntax("a test cannot follow a test", line));
+                }
+                Token::Float(_) if written.ends_with('.') => {
+                    return Err(Refusal::syntax(format!("the number {written} ends in a point"), line));
+                }
                 Token::String(_) => self.edits.push((range, self.string(written, literal_backslashes, line)?.into())),
                 Token::Int(1..)
                     if written.starts_with('0') && written.parse::<u64>().is_ok() && self.semantics.has(JINJA_3) =>
@@ -144,7 +157,7 @@ impl Patcher<'_> {
             }
             after_operand = ends_operand(token);
         }
-        let depth = (self.open_ifs.iter().sum::<usize>() + links(tokens)) / LINKS_PER_LEVEL;
+        let depth = (self.open_ifs.last().unwrap_or(&0) + links(tokens)) / LINKS_PER_LEVEL;
         let line = tokens.first().map_or(1, |(_, span)| span.start_line.into());
         self.semantics
             .limits
@@ -176,6 +189,11 @@ fn ends_operand(token: &Token) -> bool {
         Token::Str(_) | Token::String(_) | Token::Int(_) | Token::Int128(_) | Token::Float(_) => true,
         _ => bracket(token) < 0,
     }
+}
+
+fn ends_in_test(tokens: &Tokens) -> bool {
+    use Token::Ident;
+    matches!(tokens, [.., (Ident("is"), _), (Ident(_), _)] | [.., (Ident("is"), _), (Ident("not"), _), (Ident(_), _)])
 }
 
 fn bracket(token: &Token) -> isize {

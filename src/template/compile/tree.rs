@@ -69,7 +69,7 @@ impl Expression {
 
 pub enum Operation {
     Constant(Value),
-    /// A text constant that is rendered before it is used.
+    /// A constant that is rendered before it is used.
     Embedded(Value),
     Variable(Name),
     Global(Name, Global),

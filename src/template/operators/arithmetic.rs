@@ -66,19 +66,26 @@ pub fn negate(value: &Value) -> Result<Value> {
 }
 
 fn integers(operator: &str, left: i64, right: i64) -> Result<Value> {
-    let result = match operator {
-        "+" => left.checked_add(right),
-        "-" => left.checked_sub(right),
-        "*" => left.checked_mul(right),
-        "//" | "%" if right != 0 => left.checked_rem(right).map(|remainder| {
-            let rounds_down = i64::from(remainder != 0 && (remainder < 0) != (right < 0));
-            if operator == "%" { remainder + right * rounds_down } else { left / right - rounds_down }
-        }),
-        "**" if right >= 0 => u32::try_from(right).ok().and_then(|exponent| left.checked_pow(exponent)),
+    let (wide_left, wide_right) = (i128::from(left), i128::from(right));
+    let remainder = || (wide_left % wide_right + wide_right) % wide_right;
+    Ok(integer(match operator {
+        "+" => Some(wide_left + wide_right),
+        "-" => Some(wide_left - wide_right),
+        "*" => Some(wide_left * wide_right),
+        "%" if right != 0 => Some(remainder()),
+        "//" if right != 0 => Some((wide_left - remainder()) / wide_right),
+        "**" if right >= 0 => u32::try_from(right).ok().and_then(|exponent| wide_left.checked_pow(exponent)),
         _ => return floats(operator, left as f64, right as f64),
+    }))
+}
+
+/// Beyond 64 bits an integer can be printed, if its digits are known, but not calculated with.
+pub fn integer(number: Option<i128>) -> Value {
+    let wide = || {
+        let text = number.map(|number| number.to_string().into());
+        Unknown { text, ..Unknown::unmodelled("an integer beyond 64 bits").of_kind(Kind::Number) }.into()
     };
-    Ok(result
-        .map_or_else(|| Unknown::unmodelled("an integer beyond 64 bits").of_kind(Kind::Number).into(), Value::from))
+    number.and_then(|number| i64::try_from(number).ok()).map_or_else(wide, Value::from)
 }
 
 fn floats(operator: &str, left: f64, right: f64) -> Result<Value> {

@@ -5,7 +5,9 @@ use std::borrow::Cow;
 use arcstr::ArcStr;
 
 use super::Walker;
-use crate::semantics::templating::{CHAINED_UNDEFINED, ISOLATED_NAMES_FAIL, NATIVE_RESULTS, SANDBOXED};
+use crate::semantics::templating::{
+    CHAINED_MISSING_HOST, CHAINED_UNDEFINED, DEFERRED_FAILURES, ISOLATED_NAMES_FAIL, NATIVE_RESULTS, SANDBOXED,
+};
 use crate::template::compile::tree::{Expression, Operation};
 use crate::template::filters::dates;
 use crate::template::objects::{Runtime, deferred, is_blank};
@@ -87,7 +89,11 @@ impl Walker<'_> {
             }
             let container = self.open(value)?;
             let (part, taken) = match (View::of(&container), key.as_str()) {
-                (Some(View::Variables(None)), Some("hostvars")) => (Value::object(View::Hosts), 0),
+                (Some(View::Variables(None) | View::Written), Some("hostvars")) => (Value::object(View::Hosts), 0),
+                (Some(View::Written), Some(name)) => match self.resolver.written(Name::new(name)) {
+                    Some(written) => (written, 0),
+                    None => self.read(None, Name::new(name), rest)?,
+                },
                 (Some(View::Variables(host)), Some(name)) => self.read(host.as_deref(), Name::new(name), rest)?,
                 _ => match self.part(&container, key)? {
                     Some(part) => (part, 0),
@@ -95,7 +101,8 @@ impl Walker<'_> {
                 },
             };
             value = part.marked(container.marks.spreading() | key.marks & Marks::SECRET);
-            if self.place.get().trips {
+            let ends_chain = matches!(View::of(&container), Some(View::Hosts)) && !self.has(CHAINED_MISSING_HOST);
+            if self.place.get().trips || ends_chain && !rest.is_empty() {
                 defined(&value)?;
             }
             keys = &rest[taken..];
@@ -111,7 +118,15 @@ impl Walker<'_> {
             let index = key.as_int()?;
             usize::try_from(if index < 0 { index + length as i64 } else { index }).ok()
         };
+        if self.has(DEFERRED_FAILURES) {
+            defined(key)?;
+        }
         let found = match &container.data {
+            Data::Int(_) | Data::Float(_)
+                if matches!(key.as_str(), Some("real" | "imag" | "numerator" | "denominator")) =>
+            {
+                Some(Unknown::unmodelled("an attribute of a number").into())
+            }
             Data::Map(_) if hashable(defined(key)?).is_err() => None,
             Data::Map(map) => map.get(key).cloned().or_else(|| Some(map.rest()?.field(&key.shown_text()).into())),
             Data::List(_) if let Some(name) = key.as_str() => jinja::group_field(self, container, name),
@@ -169,8 +184,11 @@ impl Walker<'_> {
         }
     }
 
-    /// A view as a map one level deep, and a blank as text.
+    /// A view as a map one level deep, a blank as text, and `loop` as its items.
     pub(super) fn shallow(&self, value: &Value) -> Result<Value> {
+        if let Some(Runtime::Loop(turn)) = Runtime::of(value) {
+            return self.freeze(turn.items.clone());
+        }
         let Some(view) = View::of(value) else { return Ok(if is_blank(value) { "".into() } else { value.clone() }) };
         let keys = view.keys(self.resolver);
         let entry = |key: Value| match self.item(value, &key) {
@@ -188,7 +206,7 @@ impl Walker<'_> {
             Some(_) => {
                 self.engine.deeper(|| self.shallow(value)?.with_elements(|element| self.without_objects(element)))
             }
-            None if matches!(value.data, Data::Object(_)) => self.escaped(&self.shallow(value)?),
+            None if matches!(value.data, Data::Object(_)) => self.escaped(value),
             None => value.with_elements(|element| self.without_objects(element)),
         }
     }

@@ -1,7 +1,7 @@
 //! The filters and tests that are about being undefined.
 
 use super::Walker;
-use crate::semantics::templating::{BLANK_IS_UNDEFINED, DEFERRED_FAILURES};
+use crate::semantics::templating::{BLANK_TAKES_DEFAULT, DEFERRED_FAILURES};
 use crate::template::objects::is_blank;
 use crate::template::uncertain::{distribute, existing, exists};
 use crate::template::{Arguments, Context};
@@ -14,7 +14,6 @@ impl Walker<'_> {
             return Err(error.clone());
         }
         Ok(match exists(input) {
-            Truth::False if is_blank(input) => (!self.has(BLANK_IS_UNDEFINED)).into(),
             Truth::Unknown(unknown) => self.truth(&unknown.into())?,
             truth => truth,
         })
@@ -31,7 +30,10 @@ impl Walker<'_> {
             return Err(Error::failure("the second argument of `default` must be a boolean"));
         }
         let input = self.open(live.clone())?;
-        let exists = self.is_defined(&input, &Arguments::default())?;
+        let exists = match is_blank(&input) && !self.has(BLANK_TAKES_DEFAULT) {
+            true => Truth::True,
+            false => self.is_defined(&input, &Arguments::default())?,
+        };
         if exists.is_false() {
             return Ok(fallback());
         }

@@ -72,7 +72,8 @@ impl Walker<'_> {
             }
             _ => {
                 let arguments = self.frozen_arguments(arguments)?;
-                self.keeping_aliases(input, |input| self.apply_plugin(*kind, name, *plugin, input, &arguments))
+                let levels = if name == "map" { 2 } else { 1 };
+                self.keeping_aliases(input, levels, |input| self.apply_plugin(*kind, name, *plugin, input, &arguments))
             }
         })
     }
@@ -149,7 +150,7 @@ impl Walker<'_> {
             return self.call_value(&self.follow(receiver, &[name.into()], &|_, _| subject())?, arguments);
         };
         let arguments = self.frozen_arguments(arguments)?;
-        let result = self.keeping_aliases(live, |receiver| self.call_function(name, method, receiver, &arguments));
+        let result = self.keeping_aliases(live, 1, |receiver| self.call_function(name, method, receiver, &arguments));
         if self.has(NATIVE_RESULTS) { result.map(unrolled) } else { result }
     }
 
@@ -179,9 +180,12 @@ impl Walker<'_> {
             (_, Some(view), "keys", []) if hiding_items(&view.keys(self.resolver)).is_none() => {
                 List::new(ListKind::View("dict_keys"), iterate(self, receiver)?).into()
             }
-            (_, Some(_), "get", [key, fallback @ ..]) if fallback.len() <= 1 => {
+            (_, Some(view), "get", [key, fallback @ ..]) if fallback.len() <= 1 => {
                 let value = self.item(receiver, &self.freeze(key.clone())?)?;
-                if value.as_undefined().is_some_and(|undefined| !undefined.through.is_empty()) {
+                // `hostvars` has an undefined value for every host that is not there.
+                let is_entry =
+                    matches!(view, View::Hosts) || value.as_undefined().is_some_and(|it| !it.through.is_empty());
+                if is_entry {
                     return Ok(Some(value));
                 }
                 let positional = vec![fallback.first().cloned().unwrap_or_default()];

@@ -54,13 +54,19 @@ impl Walker<'_> {
         self.note(value.marks & Marks::SECRET);
         Ok(match defined(value)?.truth() {
             Truth::Unknown(unknown) => self.resolver.assumed(&unknown).map_or(Truth::Unknown(unknown), Truth::from),
-            Truth::True if is_blank(value) => Truth::False,
             truth => truth,
         })
     }
 
     fn binary(&self, operator: &str, operands: &[Expression]) -> Result<Value> {
-        let (left, right) = (self.value(&operands[0])?, self.value(&operands[1])?);
+        let (left, right) = (self.live(&operands[0])?, self.live(&operands[1])?);
+        let (left, right) = match operator {
+            // Joined lists share their elements with the operands.
+            "+" if self.template.mutates && self.is_list(&left) && self.is_list(&right) => {
+                (self.open(left)?, self.open(right)?)
+            }
+            _ => (self.freeze(left)?, self.freeze(right)?),
+        };
         let result = operators::binary(self, operator, &left, &right)?;
         if result.as_list().is_some() { self.bounded(result) } else { Ok(result) }
     }

@@ -2,9 +2,10 @@
 
 use super::Walker;
 use crate::semantics::Limit;
+use crate::semantics::templating::{DEFERRED_FAILURES, VARS_ARE_UNRENDERED};
 use crate::template::compile::tree::Global;
 use crate::template::objects::Runtime;
-use crate::template::operators::{binary, hashable, iterate};
+use crate::template::operators::{binary, elements_defined, hashable, iterate};
 use crate::template::uncertain::derive;
 use crate::template::{Arguments, Context, Function, Input, View};
 use crate::value::{
@@ -19,6 +20,7 @@ impl Walker<'_> {
         Ok(match global {
             Global::Omit => Value::OMIT,
             Global::Hostvars => Value::object(View::Hosts),
+            Global::Vars if self.has(VARS_ARE_UNRENDERED) => Value::object(View::Written),
             Global::Vars => Value::object(View::Variables(None)),
             // A variable may well be called `namespace` or `range`.
             _ => match self.variable(name)? {
@@ -37,8 +39,8 @@ impl Walker<'_> {
         };
         match global {
             Global::Range => call("range", Input::Known, Kind::List, range),
-            Global::Dict => call("dict", Input::Raw, Kind::Map, dict),
-            Global::Namespace => Ok(self.namespace(dict(self, &Value::NULL, &arguments)?, &live)),
+            Global::Dict => call("dict", Input::Raw, Kind::Map, dict).map(|map| with_live_entries(map, &live)),
+            Global::Namespace => Ok(self.namespace(with_live_entries(dict(self, &Value::NULL, &arguments)?, &live))),
             Global::Cycler if !arguments.positional.is_empty() => {
                 Ok(Runtime::Cycler(arguments.positional, self.add_slot(0.into())).into())
             }
@@ -59,12 +61,12 @@ impl Walker<'_> {
         }
     }
 
-    fn namespace(&self, entries: Value, live: &Arguments) -> Value {
+    fn namespace(&self, entries: Value) -> Value {
         let Some(map) = entries.as_map().filter(|map| map.rest().is_none()) else { return entries };
         let scope = self.add_scope(None);
         self.pin_scopes();
         for (key, value) in map.iter() {
-            let value = live.get(&key.text()).unwrap_or(value).clone().marked(entries.marks.spreading());
+            let value = value.clone().marked(entries.marks.spreading());
             self.bind_in(scope, Name::new(&key.text()), value);
         }
         Runtime::Namespace(scope).into()
@@ -81,6 +83,16 @@ impl Walker<'_> {
     pub(super) fn cycled(&self, items: &[Value], count: &Value) -> Result<Value> {
         self.item(&items.to_vec().into(), &binary(self, "%", count, &items.len().into())?)
     }
+}
+
+/// The map, in which each named argument is its cell again.
+fn with_live_entries(map: Value, live: &Arguments) -> Value {
+    let Some(frozen) = map.as_map().filter(|_| live.values().any(|value| value.holds(Marks::OBJECT))) else {
+        return map;
+    };
+    let mut entries = (**frozen).clone();
+    entries.extend(live.named.iter().map(|(name, value)| (name.into(), value.clone())));
+    Value::from(Map::with_rest(entries, frozen.rest().cloned())).marked(map.marks)
 }
 
 fn range(context: &dyn Context, _: &Value, arguments: &Arguments) -> Result<Value> {
@@ -116,6 +128,9 @@ fn dict(context: &dyn Context, _: &Value, arguments: &Arguments) -> Result<Value
         }
         [source] => {
             for pair in iterate(context, source)? {
+                if context.has(DEFERRED_FAILURES) {
+                    elements_defined(&pair)?;
+                }
                 if pair.as_unknown().is_some() {
                     return unknown();
                 }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::Walker;
 use super::results::rewritten;
 use crate::semantics::templating::{DEFERRED_FAILURES, EMBEDDED_CONSTANTS, NATIVE_RESULTS};
-use crate::template::operators::{defined, iterate};
+use crate::template::operators::{defined, elements_defined, iterate};
 use crate::template::plugins::{self, short_name};
 use crate::template::uncertain::{concatenate, derive, hiding_items};
 use crate::template::{Arguments, Context, PluginKind, lookups};
@@ -24,6 +24,9 @@ impl Walker<'_> {
             return Ok(derive("lookup", Kind::Any, [name]).into());
         }
         let mut terms = self.escaped(&terms.to_vec().into())?;
+        if self.has(DEFERRED_FAILURES) && short_name(&name.text()) != "first_found" {
+            elements_defined(&terms)?;
+        }
         if !self.has(EMBEDDED_CONSTANTS) {
             terms = self.resolver.render(&rewritten(&terms)?)?;
         }

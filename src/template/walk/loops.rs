@@ -10,7 +10,7 @@ use crate::template::objects::{Runtime, Turn};
 use crate::template::operators::{equals, iterate};
 use crate::template::uncertain::{hiding_items, vague};
 use crate::template::{Arguments, Context, View};
-use crate::value::{Error, Marks, Name, Result, Truth, Undefined, Unknown, Value};
+use crate::value::{Error, ListKind, Marks, Name, Result, Truth, Undefined, Unknown, Value};
 
 static LOOP: LazyLock<Name> = LazyLock::new(|| Name::new("loop"));
 
@@ -42,6 +42,10 @@ impl Turn {
         let unknown = Unknown { exists: value.as_undefined().is_none(), ..Unknown::caused_by(hidden.cause.clone()) };
         Some(Value::from(unknown.of_kind(value.kind())).marked(self.items.marks))
     }
+}
+
+fn length(container: &Value) -> Option<usize> {
+    container.as_list().map(|list| list.len()).or_else(|| Some(container.as_map()?.len()))
 }
 
 impl Walker<'_> {
@@ -80,6 +84,7 @@ impl Walker<'_> {
         depth: usize,
         output: &mut Output,
     ) -> Result<()> {
+        let live = self.walked(statement, &source)?;
         let source = self.open(source)?;
         let source = View::of(&source).map_or_else(|| source.clone(), |view| view.keys(self.resolver));
         self.note(source.marks & Marks::SECRET);
@@ -93,6 +98,7 @@ impl Walker<'_> {
         if statement.counts {
             turn.items = doubt.clone().map_or_else(|| items.clone().into(), Value::from);
         }
+        let length_before = length(&self.content(&live));
         for (index, item) in items.iter().enumerate() {
             turn.index = index;
             let run = |output: &mut Output| self.run_turn(&turn, item, output);
@@ -101,6 +107,15 @@ impl Walker<'_> {
                 _ => run(output)?,
             };
             match flow {
+                Flow::Next | Flow::Continue
+                    if self.template.mutates && length(&self.content(&live)) != length_before =>
+                {
+                    if self.content(&live).as_map().is_some() {
+                        return Err(Error::failure("the map gains or loses a key while `for` goes over it"));
+                    }
+                    let cause = Unknown::unmodelled("a loop over a list that it changes");
+                    return self.run_unknown_turns(turn, &cause, &source, output);
+                }
                 Flow::Next | Flow::Continue => {}
                 Flow::Break => break,
                 Flow::Unsure(cause) => return self.run_unknown_turns(turn, &cause, &source, output),
@@ -110,6 +125,15 @@ impl Walker<'_> {
             Some(doubt) if guards.iter().all(Option::is_some) => self.maybe_run_else(&turn, &doubt, output),
             _ if items.is_empty() => self.run_else(&turn, output).map(drop),
             _ => Ok(()),
+        }
+    }
+
+    /// The container that a loop walks, which for `map.items()` and its like is the map.
+    fn walked(&self, statement: &Loop, source: &Value) -> Result<Value> {
+        let is_view = matches!(self.content(source).as_list().map(|list| list.kind), Some(ListKind::View(_)));
+        match &statement.items.operands[..] {
+            [map] if self.template.mutates && is_view && map.only_reads() && !statement.recursive => self.live(map),
+            _ => Ok(source.clone()),
         }
     }
 

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::{Place, Walker};
-use crate::template::Arguments;
+use crate::semantics::templating::LAZY_CONTAINERS;
 use crate::template::compile::tree::{Expression, Macro, Operation};
 use crate::template::objects::Runtime;
 use crate::template::uncertain::vague;
+use crate::template::{Arguments, Context};
 use crate::value::{Error, Marks, Result, Undefined, Value};
 
 impl Walker<'_> {
@@ -50,6 +51,7 @@ impl Walker<'_> {
         let mut take = |wanted: &str| named.extract_if(.., |(name, _)| name == wanted).last().map(|(_, value)| value);
         for (name, default) in &definition.parameters {
             let value = match (positional.next().or_else(|| take(name.as_str())), default) {
+                (Some(value), _) if self.has(LAZY_CONTAINERS) => self.copy_if_literal(value)?,
                 (Some(value), _) => value,
                 (None, Some(default)) => self.live(default)?,
                 (None, None) => Undefined::other(format!("`{}` was given no `{name}`", definition.name)).into(),

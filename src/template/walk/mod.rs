@@ -26,6 +26,7 @@ use std::path::{Path, PathBuf};
 use self::includes::Inheritance;
 pub use self::output::Typing;
 use self::recorder::Recorder;
+pub use self::results::rewritten;
 pub use self::state::Place;
 use self::state::State;
 use super::compile::line_of;

@@ -12,7 +12,7 @@ use super::state::Slot;
 use crate::semantics::templating::DEFERRED_FAILURES;
 use crate::semantics::{Limit, Limits};
 use crate::template::objects::Runtime;
-use crate::template::operators::{defined, with_marks};
+use crate::template::operators::{defined, elements_defined, with_marks};
 use crate::template::uncertain::{derive, hiding_items};
 use crate::template::{Arguments, Context, jinja};
 use crate::value::{Data, Error, Kind, Marks, Result, Unknown, Value};
@@ -89,22 +89,50 @@ impl Walker<'_> {
         Ok(content.marked(value.marks))
     }
 
-    /// Operates on a live value. Where the result holds an element of it, that is the same cell again.
-    pub(super) fn keeping_aliases(&self, live: Value, operate: impl FnOnce(&Value) -> Result<Value>) -> Result<Value> {
-        let input = self.open(live)?;
-        if !self.template.mutates || !input.holds(Marks::OBJECT) {
-            return operate(&input);
+    /// What a cell holds, as it stands. Any other value is itself.
+    pub(super) fn content(&self, value: &Value) -> Value {
+        cell_of(value).map_or_else(|| value.clone(), |slot| self.slot(slot))
+    }
+
+    pub(super) fn is_list(&self, value: &Value) -> bool {
+        self.content(value).as_list().is_some()
+    }
+
+    /// A cell of its own for a container that the template wrote out. Any other value is itself.
+    pub(super) fn copy_if_literal(&self, value: Value) -> Result<Value> {
+        let is_literal = |slot: usize| self.state.borrow().slots[slot].initial.marks.contains(Marks::LITERAL);
+        if cell_of(&value).is_some_and(is_literal) { self.open(value) } else { Ok(value) }
+    }
+
+    /// Operates on a live value. Where the result holds a part of it, `levels` deep, that is the same cell again.
+    pub(super) fn keeping_aliases(
+        &self,
+        live: Value,
+        levels: usize,
+        operate: impl FnOnce(&Value) -> Result<Value>,
+    ) -> Result<Value> {
+        if !self.template.mutates {
+            return operate(&live);
         }
         let mut cells = FxHashMap::default();
-        let input = input.with_elements(|element| {
-            let mut content = self.freeze(element.clone())?;
+        let input = self.frozen_noting(live, levels, &mut cells)?;
+        relinked(&operate(&input)?, &cells, ALIAS_DEPTH)
+    }
+
+    /// Freezes a value, and notes which cell each container in it was.
+    fn frozen_noting(&self, live: Value, levels: usize, cells: &mut FxHashMap<usize, Value>) -> Result<Value> {
+        let opened = if levels == 0 { return self.freeze(live) } else { self.open(live)? };
+        if !opened.holds(Marks::OBJECT) {
+            return Ok(opened);
+        }
+        opened.with_elements(|element| {
+            let mut content = self.frozen_noting(element.clone(), levels - 1, cells)?;
             if address(&content).is_some_and(|address| cells.contains_key(&address)) {
                 content = content.with_elements(|inner| Ok(inner.clone()))?;
             }
             cells.extend(address(&content).filter(|_| cell_of(element).is_some()).map(|at| (at, element.clone())));
             Ok(content)
-        })?;
-        relinked(&operate(&input)?, &cells, ALIAS_DEPTH)
+        })
     }
 
     /// Calls a method that changes its receiver. The arguments are live.
@@ -125,6 +153,9 @@ impl Walker<'_> {
                 "extend" | "update" => self.shallow(&self.open(argument.clone())?)?,
                 _ => self.freeze(argument.clone())?,
             };
+            if self.has(DEFERRED_FAILURES) && name == "update" {
+                elements_defined(argument)?;
+            }
             if name != "pop" || index == 0 {
                 (marks, vague) = (marks | defined(argument)?.marks.spreading(), vague || is_vague(argument));
             }

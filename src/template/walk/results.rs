@@ -15,7 +15,7 @@ pub(super) fn unrolled(value: Value) -> Value {
 }
 
 /// The value as if an author had written it, so that Jinja in its text is rendered when it is next read.
-pub(super) fn rewritten(value: &Value) -> Result<Value> {
+pub fn rewritten(value: &Value) -> Result<Value> {
     fn changes(value: &Value) -> bool {
         match &value.data {
             _ if value.marks.contains(Marks::UNSAFE) => false,

@@ -7,9 +7,9 @@ use itertools::Itertools;
 
 use super::Walker;
 use super::results::unrolled;
-use crate::semantics::templating::{DEFERRED_FAILURES, NATIVE_RESULTS, OMIT_IS_TEXT, UNROLLED_ITERATORS};
+use crate::semantics::templating::{DEFERRED_FAILURES, NATIVE_RESULTS, UNROLLED_ITERATORS};
 use crate::template::compile::tree::Template;
-use crate::template::operators::{defined, wholly_defined, with_marks};
+use crate::template::operators::{defined, wholly_defined, with_marks, without_omit};
 use crate::template::plugins::{Plugin, TEXT_FILTERS, short_name};
 use crate::template::uncertain::{derive, distribute, exists};
 use crate::template::{Arguments, Context, Function, Input, PluginKind};
@@ -141,7 +141,10 @@ impl Walker<'_> {
         let mut ready: Vec<_> = match function.input {
             Input::Raw => return self.run(name, function, input, arguments),
             Input::Shallow => given.iter().map(|operand| self.shallow(operand)).try_collect()?,
-            Input::Known => given.iter().map(|operand| wholly_defined(&self.plain(operand)?).cloned()).try_collect()?,
+            Input::Known => given
+                .iter()
+                .map(|operand| wholly_defined(&self.plain(&self.shallow(operand)?)?).cloned())
+                .try_collect()?,
         };
         let marks = ready.iter().map(|operand| operand.deep_marks().spreading()).collect();
         let is_vague = |operand: &Value| match function.input {
@@ -151,8 +154,8 @@ impl Walker<'_> {
         if ready.iter().any(is_vague) {
             return Ok(Value::from(derive(&operation, function.returns, &ready)).marked(marks));
         }
-        if input.is_omit() && self.has(OMIT_IS_TEXT) {
-            ready[0] = input.text().as_ref().into();
+        if input.is_omit() && !arguments.values().any(|argument| argument.holds(Marks::OMIT)) {
+            ready[0] = without_omit(self, input);
         }
         match self.run(name, function, &ready[0], &with_operands(arguments, &ready)) {
             Ok(text) if input.is_omit() && text == ready[0] => Ok(Value::OMIT),
