@@ -11,6 +11,7 @@ pub mod modules;
 pub mod playbook;
 pub mod python;
 pub mod report;
+pub mod rules;
 pub mod scenario;
 pub mod semantics;
 pub mod source;

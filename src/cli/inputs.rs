@@ -16,6 +16,7 @@ use crate::definition::Definitions;
 use crate::diagnostic::Diagnostic;
 use crate::exec;
 use crate::report::Imitated;
+use crate::rules::Policy;
 use crate::scenario::facts::{self, Facts};
 use crate::scenario::{self, Scenario, Stubs};
 use crate::semantics::{Config, Limit, Limits, Semantics, Version};
@@ -32,6 +33,7 @@ pub struct Inputs {
     pub playbooks: Vec<PathBuf>,
     pub extra_vars: Vec<ExtraVars>,
     pub stubs: Stubs,
+    pub policy: Policy,
     /// The interpreter, if the project's plugins may run.
     pub python: Option<PathBuf>,
     /// Holds the inventory's sources too. Its `extra_vars` are filled in when the project is loaded.
@@ -69,6 +71,7 @@ impl Inputs {
                 supplied_facts: given.supplied_facts()?,
                 ..given.scenario.stubs
             },
+            policy: given.settings.rules,
             config: given.config,
             sources: sources.clone(),
             limits,

@@ -3,6 +3,7 @@
 //! Every command that simulates is one file on the same pipeline:
 //! [`Flags`] → [`Invocation`] → [`Inputs`] → [`Project`] → [`Simulation`] → a report.
 
+mod baseline;
 mod config;
 mod extra_vars;
 mod failure;
@@ -15,6 +16,7 @@ mod paths;
 mod progress;
 mod project;
 mod project_files;
+mod rules;
 mod run;
 mod vars;
 mod vault;
@@ -65,6 +67,8 @@ enum Command {
         after_help = "Exit status: 0 drawn, 1 Ansible would refuse or stop the playbook, 2 playsim could not work."
     )]
     Graph(Box<graph::Graph>),
+    /// List the rules, or explain one with a wrong and a corrected example
+    Rules(rules::Rules),
     /// Print the completion script for a shell
     Completions {
         /// The shell to complete in
@@ -117,6 +121,7 @@ impl Command {
             Self::Graph(graph) => return graph.execute(Environment::of_process()?),
             Self::Why(why) => return why.execute(Environment::of_process()?),
             Self::Vars(vars) => return vars.execute(Environment::of_process()?),
+            Self::Rules(rules) => rules.execute()?,
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "playsim", &mut script);

@@ -12,6 +12,7 @@ use crate::inventory::{self, Inventory};
 use crate::load::{Inferred, Loader, infer_version};
 use crate::playbook::Playbook;
 use crate::report::{Imitated, Report};
+use crate::rules;
 use crate::source::{Sources, Span};
 use crate::template::Engine;
 use crate::trace::Trace;
@@ -66,9 +67,12 @@ impl Project {
 
     pub fn simulate(&self) -> Simulation {
         let (Self { loader, playbooks, .. }, trace) = (self, exec::simulate(self.run()));
+        let Inputs { policy, sources, .. } = &self.inputs;
         let loading = playbooks.iter().flat_map(|playbook| &playbook.diagnostics);
         let unrun = loader.python().notes().into_iter().map(|note| Diagnostic::not_simulated(Span::default(), note));
-        let findings = loading.chain(&trace.diagnostics).cloned().chain(unrun).collect();
+        let findings =
+            loading.chain(&trace.diagnostics).cloned().chain(unrun).chain(rules::check(self.run(), &trace, policy));
+        let findings = findings.filter_map(|finding| policy.apply(finding, sources)).collect();
         Simulation { trace, findings }
     }
 

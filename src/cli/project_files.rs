@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::failure::{Failure, Result};
 use crate::diagnostic::Diagnostic;
+use crate::rules::Policy;
 use crate::scenario::Scenario;
 use crate::semantics::{Semantics, Version};
 use crate::source::{Presence, SourceFile, Sources, Span};
@@ -26,6 +27,7 @@ pub struct Settings {
     pub inventory: Vec<String>,
     #[serde(deserialize_with = "one_or_more")]
     pub extra_vars: Vec<String>,
+    pub rules: Policy,
 }
 
 pub fn read_settings(sources: &Sources) -> Result<Settings> {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use clap::{Args, ValueEnum};
 
+use super::baseline::BaselineFlags;
 use super::{Environment, Flags, Inputs, Invocation, Project, Result, Status, print, progress};
 use crate::explain::Detail;
 use crate::report::{github, html, json, junit, markdown, sarif, text, trace};
@@ -14,6 +15,9 @@ pub struct Run {
     /// The form of the report
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+
+    #[command(flatten)]
+    baseline: BaselineFlags,
 
     #[command(flatten)]
     flags: Flags,
@@ -46,7 +50,8 @@ impl Run {
         let mut inputs = Inputs::resolve(&invocation, Box::new(Disk))?;
         inputs.options.keep_calls = self.format == Format::Trace;
         let project = progress::during("Loading", || Project::load(inputs));
-        let simulation = progress::during("Simulating", || project.simulate());
+        let mut simulation = progress::during("Simulating", || project.simulate());
+        self.baseline.apply(&invocation, &mut simulation.findings, project.sources())?;
 
         let mut report = project.report(&simulation);
         if let Some(workspace) = invocation.environment.get("GITHUB_WORKSPACE") {

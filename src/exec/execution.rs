@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use arcstr::ArcStr;
+
 use super::Options;
 use super::conditions::{self, Verdict};
 use super::loops::{self, Source};
@@ -49,6 +51,8 @@ pub struct Execution {
     pub may_fail: Option<Arc<Unknown>>,
     /// The guard under which `outcome.notifies` are sent.
     pub notifies_if: Guard,
+    /// What it would notify if it reported a change.
+    pub unsent: Vec<ArcStr>,
 }
 
 impl Site<'_> {
@@ -97,7 +101,8 @@ impl Site<'_> {
 
     fn blank(&self, view: &View, status: Status) -> Execution {
         let outcome = Outcome::new(status, view.guard());
-        Execution { outcome, results: Vec::new(), pending: Vec::new(), may_fail: None, notifies_if: view.guard() }
+        let (results, pending, unsent) = Default::default();
+        Execution { outcome, results, pending, may_fail: None, notifies_if: view.guard(), unsent }
     }
 
     fn repeated(&self, view: &View) -> Execution {
@@ -235,7 +240,7 @@ impl Execution {
             self.outcome.notifies.clear();
         }
         match &self.outcome.changed {
-            Truth::False => self.outcome.notifies.clear(),
+            Truth::False => self.unsent = std::mem::take(&mut self.outcome.notifies),
             Truth::Unknown(doubt) if !self.outcome.notifies.is_empty() => {
                 self.notifies_if = self.notifies_if.and(doubt)
             }

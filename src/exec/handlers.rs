@@ -117,11 +117,16 @@ impl Runner<'_> {
 
     pub fn notify(&mut self, step: &Step, taken: &[Taken]) -> Walk {
         for taken in taken {
+            for name in &taken.execution.unsent {
+                if self.answers(name).is_empty() && !name.contains(HOLE) {
+                    self.unanswered(step, name, false)?;
+                }
+            }
             for name in &taken.execution.outcome.notifies {
                 let guard = &taken.execution.notifies_if;
                 let answers = self.answers(name);
                 if answers.is_empty() && !name.contains(HOLE) {
-                    self.unanswered(step, name, guard)?;
+                    self.unanswered(step, name, guard.is_certain())?;
                 } else if step.frame.in_handlers {
                     answers.iter().for_each(|index| self.mark_notified(*index, name, taken.host, guard));
                 } else {
@@ -135,12 +140,22 @@ impl Runner<'_> {
         Ok(())
     }
 
-    fn unanswered(&mut self, step: &Step, name: &str, guard: &Guard) -> Walk {
+    fn unanswered(&mut self, step: &Step, name: &str, is_sent: bool) -> Walk {
         let span = step.frame.settings(&step.task, Keyword::Notify).next().map_or(step.task.span, |field| field.span);
         let stops = self.semantics().config.error_on_missing_handler.unwrap_or(true);
-        let severity = if stops && guard.is_certain() { Severity::Error } else { Severity::Warning };
-        let mut finding =
-            Diagnostic::new(Diagnostic::MISSING_HANDLER, severity, span, format!("no handler answers to `{name}`"));
+        let severity = if stops && is_sent { Severity::Error } else { Severity::Warning };
+        let message = format!("no handler answers to `{name}`");
+        if self
+            .trace
+            .diagnostics
+            .iter()
+            .any(|known| (known.span, known.severity, &known.message) == (span, severity, &message))
+        {
+            return Ok(());
+        }
+        let mut finding = Diagnostic::new(Diagnostic::MISSING_HANDLER, severity, span, message)
+            .with_related(step.task.span, "this task notifies it whenever it reports a change");
+        finding.hosts = step.hosts.iter().map(|(host, _)| self.trace.host_name(*host).clone()).collect();
         let handlers = &self.play.handlers.all;
         let named =
             || handlers.iter().flat_map(|handler| handler.names.iter().flatten().map(move |name| (name, handler)));

@@ -66,7 +66,7 @@ impl Graph {
             for name in names_read(self.keywords(index), task.map(|task| &**task), engine) {
                 links.extend(setters.get(&name).map(|setter| (*setter, index, Edge::Defines(name))));
             }
-            setters.extend(task.into_iter().flat_map(|task| names_set(task)).map(|name| (name, index)));
+            setters.extend(task.into_iter().flat_map(|task| task.names_set()).map(|name| (name, index)));
         }
         links
     }
@@ -93,16 +93,6 @@ fn names_read(keywords: &Keywords, task: Option<&Task>, engine: &Engine) -> Vec<
     let own = task.register.map(|(name, _)| name);
     names.extend(afterwards.flat_map(|condition| in_condition(&condition.value)).filter(|name| Some(*name) != own));
     names
-}
-
-fn names_set(task: &Task) -> Vec<Name> {
-    let registered = task.register.iter().map(|(name, _)| *name).chain(task.projections.iter().map(|(name, _)| *name));
-    let given: Vec<Value> = match task.module.as_str() {
-        "set_fact" => task.args.value.as_map().into_iter().flat_map(|args| args.keys().cloned()).collect(),
-        "include_vars" => task.args.value.get("name").into_iter().collect(),
-        _ => Vec::new(),
-    };
-    registered.chain(given.iter().map(|name| Name::new(&name.shown_text()))).collect()
 }
 
 fn texts(value: &Value) -> Vec<&Value> {

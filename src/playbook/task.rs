@@ -6,7 +6,7 @@ use arcstr::ArcStr;
 use super::{Field, Keywords, RoleUse};
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
-use crate::value::Name;
+use crate::value::{Name, Value};
 
 /// Unique among the plays, blocks and tasks of one loader. It depends on the order of loading.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -106,6 +106,18 @@ pub struct Task {
 }
 
 impl Task {
+    /// The variables that it sets, as far as their names are written in it.
+    pub fn names_set(&self) -> Vec<Name> {
+        let registered =
+            self.register.iter().map(|(name, _)| name).chain(self.projections.iter().map(|(name, _)| name));
+        let given: Vec<Value> = match self.module.as_str() {
+            "set_fact" => self.args.value.as_map().into_iter().flat_map(|args| args.keys().cloned()).collect(),
+            "include_vars" => self.args.value.get("name").into_iter().collect(),
+            _ => Vec::new(),
+        };
+        registered.copied().chain(given.iter().map(|name| Name::new(&name.shown_text()))).collect()
+    }
+
     /// The module is Ansible's own, and not a namesake from a collection.
     pub fn is_builtin(&self) -> bool {
         matches!(self.full_module.strip_suffix(self.module.as_str()), Some("" | "ansible.builtin." | "ansible.legacy."))

@@ -6,7 +6,6 @@ use std::ops::Range;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::playbook::Keyword;
 use crate::semantics::Semantics;
 use crate::source::{FileId, SourceFile, Sources, Span};
 use crate::trace::Trace;
@@ -31,10 +30,7 @@ impl<'a> Excerpts<'a> {
     }
 
     pub fn of_run(sources: &'a Sources, semantics: &'a Semantics, trace: &Trace) -> Self {
-        let under_no_log = trace.steps.iter().filter(|step| {
-            let innermost = step.frame.settings(&step.task, Keyword::NoLog).next();
-            innermost.is_some_and(|flag| flag.value.as_flag() != Some(false))
-        });
+        let under_no_log = trace.steps.iter().filter(|step| step.is_no_log());
         let no_log_tasks = under_no_log.map(|step| (step.task.span.file, step.task.span.line)).collect();
         Self { no_log_tasks, ..Self::new(sources, semantics) }
     }

@@ -195,6 +195,13 @@ impl Sources {
         })
     }
 
+    /// Every file read so far, in order of name.
+    pub fn all_read(&self) -> Vec<Arc<SourceFile>> {
+        let mut files: Vec<_> = self.by_path.lock().values().cloned().collect();
+        files.sort_by(|left, right| left.name.cmp(&right.name));
+        files
+    }
+
     pub fn get(&self, id: FileId) -> Arc<SourceFile> {
         self.by_id.lock()[id.0 as usize].clone()
     }

@@ -9,7 +9,7 @@ mod outcome;
 use std::sync::Arc;
 
 use arcstr::ArcStr;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 pub use frame::{Frame, FrameKind};
 pub use key::{KeyedStep, Link, TaskKey, TaskPath};
@@ -17,7 +17,7 @@ pub use outcome::{Item, Outcome, Skip, Status};
 
 use crate::diagnostic::Diagnostic;
 use crate::inventory::{HostId, Inventory};
-use crate::playbook::{Node, Play, Task};
+use crate::playbook::{Keyword, Node, Play, Task};
 use crate::source::Span;
 use crate::value::{Name, Value};
 use crate::vars::{Guard, Reader, Scope, Store, Time, View};
@@ -35,8 +35,8 @@ pub struct Trace {
     /// What stopped the run, what could not be loaded on the way, and notes. Failed tasks are in `steps`.
     pub diagnostics: Vec<Diagnostic>,
     pub store: Store,
-    /// Each definition that some evaluation read, by its name and origin.
-    pub read: FxHashSet<(Name, Span)>,
+    /// Each definition that some evaluation read, by its name and origin, with the time of the first read.
+    pub read: FxHashMap<(Name, Span), Time>,
 }
 
 /// A play that the run came to.
@@ -92,6 +92,12 @@ impl Step {
     /// Each host with its outcome.
     pub fn by_host(&self) -> impl Iterator<Item = (HostId, &Outcome)> {
         self.hosts.iter().map(|(host, index)| (*host, &self.outcomes[*index as usize]))
+    }
+
+    /// The innermost `no_log` is not plainly false.
+    pub fn is_no_log(&self) -> bool {
+        let innermost = self.frame.settings(&self.task, Keyword::NoLog).next();
+        innermost.is_some_and(|flag| flag.value.as_flag() != Some(false))
     }
 
     /// Ansible adds such steps itself or does not count them, so they are shown only when they fail.

@@ -140,13 +140,18 @@ impl<'a> View<'a> {
                 return found;
             }
         }
-        let mut writes = self.host.into_iter().flat_map(|host| self.store.writes(host, name, self.time));
-        if let Some(write) = writes.find(|write| write.level == Level::Implicit) {
-            return Some(Binding::supplied(write.value.clone(), write.level, write.origin));
+        if let Some(fact) = self.hidden_fact(name) {
+            return Some(fact);
         }
         let fact = self.facts.filter(|_| self.reader.injects_facts).and_then(|facts| facts.possible(name.as_str()));
         let hidden = || Some(self.opaque()?.field(name.as_str()).into());
         Some(Binding::supplied(fact.or_else(hidden)?, Level::Implicit, Span::default()))
+    }
+
+    /// A fact that a module without a model may have set.
+    pub(super) fn hidden_fact(&self, name: Name) -> Option<Binding<'a>> {
+        let write = self.store.writes(self.host?, name, self.time).find(|write| write.level == Level::Implicit)?;
+        Some(Binding::supplied(write.value.clone(), write.level, write.origin))
     }
 
     /// Why there may be variables whose names are unknown.

@@ -1,7 +1,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::magic::NAMES;
 use super::store::grown;
@@ -13,6 +13,7 @@ use crate::source::Span;
 use crate::template::Engine;
 use crate::value::{Name, Result, Value};
 
+type Log = Vec<(Name, Option<HostId>)>;
 type Tables = FxHashMap<u64, Rc<Table<Result<Value>>>>;
 
 /// Opens views on one run's store, and holds what they share. It belongs to one thread.
@@ -30,7 +31,8 @@ pub struct Reader<'a> {
     /// The templates being rendered, to find cycles.
     pub(super) rendering: RefCell<Vec<u64>>,
     pub(super) cycles: Cell<u32>,
-    pub(super) read: RefCell<FxHashSet<(Name, Span)>>,
+    read: RefCell<FxHashMap<(Name, Span), Time>>,
+    log: RefCell<Option<Log>>,
 }
 
 impl<'a> Reader<'a> {
@@ -46,6 +48,7 @@ impl<'a> Reader<'a> {
             rendering: RefCell::default(),
             cycles: Cell::new(0),
             read: RefCell::default(),
+            log: RefCell::default(),
         }
     }
 
@@ -79,9 +82,23 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Each definition that some evaluation has read, by its name and origin.
-    pub fn take_read(&self) -> FxHashSet<(Name, Span)> {
+    /// Each definition that some evaluation has read, by its name and origin, with the time of the first read.
+    pub fn take_read(&self) -> FxHashMap<(Name, Span), Time> {
         self.read.take()
+    }
+
+    /// The names that an evaluation reads, each with the host that it asks. Complete only without the memo.
+    pub fn log(&self, evaluate: impl FnOnce()) -> Log {
+        self.log.replace(Some(Vec::new()));
+        evaluate();
+        self.log.take().unwrap_or_default()
+    }
+
+    /// A name without a definition is noted as coming from nowhere.
+    pub(super) fn note_read(&self, view: &View, name: Name, origins: impl ExactSizeIterator<Item = Span>) {
+        let (nowhere, mut read) = ((origins.len() == 0).then(Span::default), self.read.borrow_mut());
+        origins.chain(nowhere).for_each(|origin| _ = read.entry((name, origin)).or_insert(view.time));
+        self.log.borrow_mut().iter_mut().for_each(|log| log.push((name, view.host)));
     }
 
     pub(super) fn table(&self, view: &View, key: u64) -> Rc<Table<Result<Value>>> {

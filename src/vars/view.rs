@@ -12,6 +12,7 @@ use super::memo::Reads;
 use super::scope::Shared;
 use super::world::HostLayers;
 use super::{Facts, Guard, GuardedLayer, Reader, Scope, Store, Time};
+use crate::definition::Level;
 use crate::inventory::HostId;
 use crate::semantics::templating::{LAZY_CONTAINERS, NESTED_UNDEFINED};
 use crate::semantics::{Limit, Semantics};
@@ -218,6 +219,14 @@ impl<'a> View<'a> {
         } else {
             self.effective(self.shared_bindings(name))
         };
+        if let [(below, None)] = &effective[..]
+            && below.level < Level::Facts
+            && below.value.as_map().is_some()
+            && let Some(fact) = self.hidden_fact(name)
+        {
+            // A module's source names many a plain option too, so only a map is taken to be replaced by its facts.
+            effective[0].0 = fact;
+        }
         if effective.last().is_none_or(|(_, condition)| condition.is_some()) {
             effective.extend(self.fallback(name).map(|binding| (binding, None)));
         }
@@ -244,7 +253,7 @@ impl<'a> View<'a> {
                 reads.shared.push((name, fingerprint_of_sources(&sources)));
             }
         });
-        self.reader.read.borrow_mut().extend(sources.iter().map(|(binding, _)| (name, binding.origin)));
+        self.reader.note_read(self, name, sources.iter().map(|(binding, _)| binding.origin));
         sources
     }
 

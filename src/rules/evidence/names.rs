@@ -1,0 +1,63 @@
+//! When one name is evidence that another is misspelt. A suggestion may be bolder: see `diagnostic::near_miss`.
+
+/// Below this length, one edit makes another word.
+const SHORTEST_EDITED: usize = 4;
+
+/// A name without its case, `-` and `_`.
+pub fn folded(name: &str) -> String {
+    name.chars().filter(|letter| !matches!(letter, '-' | '_')).flat_map(char::to_lowercase).collect()
+}
+
+/// Equal but for case, `-`, `_` and one edit. Names that differ in a digit are members of a series.
+pub fn nearly_identical(left: &str, right: &str) -> bool {
+    left != right && one_edit_apart(&folded(left), &folded(right))
+}
+
+/// For names that are folded already.
+pub fn one_edit_apart(left: &str, right: &str) -> bool {
+    let digits = |name: &str| name.bytes().filter(u8::is_ascii_digit).collect::<Vec<_>>();
+    let shares_an_end = || {
+        let (left, right) = (left.as_bytes(), right.as_bytes());
+        left[..2] == right[..2] || left[left.len() - 1] == right[right.len() - 1]
+    };
+    left == right
+        || left.len().abs_diff(right.len()) <= 1
+            && left.len().max(right.len()) >= SHORTEST_EDITED
+            && shares_an_end()
+            && strsim::osa_distance(left, right) == 1
+            && digits(left) == digits(right)
+}
+
+/// Nearly identical, or one is the start of the other, as `web` is of `webservers` and a host's name of its address.
+pub fn related(left: &str, right: &str) -> bool {
+    let extends = |long: &str, short: &str| {
+        let (long, short) = (folded(long), folded(short));
+        long.strip_prefix(&short)
+            .is_some_and(|rest| short.len() > 1 && rest.starts_with(|next: char| next.is_alphabetic() || next == '.'))
+    };
+    nearly_identical(left, right) || extends(left, right) || extends(right, left)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slip_is_told_from_another_name() {
+        for (left, right, is_slip) in [
+            ("tile_cache", "tilecache", true),
+            ("Web-Servers", "web_servers", true),
+            ("enabeld", "enabled", true),
+            ("webserver", "webservers", true),
+            ("web", "webs", true),
+            ("größe", "grüße", true),
+            ("db", "lb", false),
+            ("use_ipv4", "use_ipv6", false),
+            ("subnet", "subnet6", false),
+            ("masters", "new_masters", false),
+            ("same", "same", false),
+        ] {
+            assert_eq!(nearly_identical(left, right), is_slip, "{left} and {right}");
+        }
+    }
+}
