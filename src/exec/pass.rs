@@ -195,7 +195,10 @@ impl Site<'_> {
         if let Action::IncludeTasks { .. } | Action::IncludeRole { .. } = self.task.action {
             pass.returned.set("changed", false);
             pass.pending = Some(Pending {
-                request: Request::Include(args, locals.to_vec()),
+                request: Request::Include(
+                    args,
+                    locals.iter().map(|(name, value)| (*name, value.clone().marked(secrecy))).collect(),
+                ),
                 guard: pass.guard.clone(),
                 target: None,
             });

@@ -46,10 +46,9 @@ impl<'a> Verdict<'a> {
     fn fingerprint(&self, exactly: bool) -> u64 {
         match self {
             Self::Reached(reasons) => reasons.fingerprint(exactly),
-            Self::NotReached(Obstacle::IncludeSkipped(step, reasons)) => {
-                fingerprint_of((step.task.span, reasons.fingerprint(exactly)))
+            Self::NotReached(obstacle) => {
+                fingerprint_of((obstacle.fingerprint(), obstacle.reasons().map(|reasons| reasons.fingerprint(exactly))))
             }
-            Self::NotReached(obstacle) => obstacle.fingerprint(),
         }
     }
 }
@@ -137,11 +136,7 @@ fn fold<'a>(verdicts: Vec<(Option<HostId>, Verdict<'a>)>) -> impl Iterator<Item 
 /// The item of the innermost looped include.
 pub(super) fn pass_of(frame: &Frame) -> Option<Value> {
     frame.ancestors().find_map(|frame| match &frame.kind {
-        FrameKind::Include { item, task, .. } => {
-            let no_log = frame.parent.as_ref().is_some_and(|outer| super::reasons::is_no_log(outer, task));
-            let (_, item) = item.names.first()?;
-            Some(if no_log { super::conditions::concealed(item.value.clone()) } else { item.value.clone() })
-        }
+        FrameKind::Include { item, .. } => item.names.first().map(|(_, item)| item.value.clone()),
         _ => None,
     })
 }

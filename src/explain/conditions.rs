@@ -65,7 +65,7 @@ impl Part {
     }
 
     /// Equal for trees that say the same. Unless `exactly`, other values that lead the same way count as the same.
-    fn fingerprint(&self, exactly: bool) -> u64 {
+    pub(super) fn fingerprint(&self, exactly: bool) -> u64 {
         let value = self.value.as_ref().map(|value| match value {
             Ok(value) => match &value.data {
                 Data::Unknown(unknown) => fingerprint_of(&unknown.cause),
@@ -192,7 +192,9 @@ impl Grower {
         let Some(value) = node.value.clone() else { return part };
         let path = path_of(node);
         let operands = node.children.iter().enumerate().skip(usize::from(path.is_some()));
-        for (position, child) in operands.filter(|(_, child)| !is_constant(child)) {
+        let is_function =
+            |child: &Explanation| node.form == Form::Other && child.value.is_none() && child.children.is_empty();
+        for (position, child) in operands.filter(|(_, child)| !is_constant(child) && !is_function(child)) {
             let mut operand = self.part(view, child, depth);
             operand.absorbed_by = absorber(&node.form).filter(|_| position == 0 && operand.undefined().is_some());
             part.parts.push(operand);

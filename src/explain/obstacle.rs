@@ -28,12 +28,13 @@ pub enum Obstacle<'a> {
     BeforeStartAtTask,
     /// With the place of this use.
     RoleHasRun(ArcStr, Span),
-    IncludeSkipped(&'a Step, Rc<Reasons<'a>>),
+    IncludeSkipped(Rc<Reasons<'a>>),
     /// The include brings in another file or role for this host.
-    NotIncluded(&'a Step),
+    NotIncluded(Rc<Reasons<'a>>),
     /// The host takes the task, but at another pass of a looped include.
     OtherPass,
-    RunOnce(&'a Step),
+    /// With the reasons of the host that takes it.
+    RunOnce(Rc<Reasons<'a>>),
     HostFailed(&'a Step, &'a Outcome),
     /// A `meta` task ends the host, the role or the play.
     Ended(&'a Step),
@@ -49,18 +50,23 @@ pub enum Obstacle<'a> {
     Unexplained,
 }
 
-impl Obstacle<'_> {
-    /// Equal for obstacles that read alike, apart from an include's reasons.
+impl<'a> Obstacle<'a> {
+    /// Those of the other step that decides.
+    pub fn reasons(&self) -> Option<&Rc<Reasons<'a>>> {
+        match self {
+            Self::IncludeSkipped(reasons) | Self::NotIncluded(reasons) | Self::RunOnce(reasons) => Some(reasons),
+            _ => None,
+        }
+    }
+
+    /// Equal for obstacles that read alike, apart from their reasons.
     pub fn fingerprint(&self) -> u64 {
         let detail = match self {
             Self::NotInPlay(play) => play.time.into(),
             Self::Tags(_, span) | Self::RoleHasRun(_, span) | Self::NothingToRescue(span) => fingerprint_of(span),
-            Self::IncludeSkipped(step, _)
-            | Self::NotIncluded(step)
-            | Self::RunOnce(step)
-            | Self::Ended(step)
-            | Self::OtherFailed(step, ..)
-            | Self::Unanswered(step) => step.time.into(),
+            Self::IncludeSkipped(reasons) | Self::NotIncluded(reasons) => fingerprint_of(reasons.step.task.span),
+            Self::RunOnce(reasons) => reasons.step.time.into(),
+            Self::Ended(step) | Self::OtherFailed(step, ..) | Self::Unanswered(step) => step.time.into(),
             Self::HostFailed(step, outcome) => {
                 fingerprint_of((step.time, outcome.failure.as_ref().map(|it| &it.error)))
             }
@@ -73,7 +79,9 @@ impl Obstacle<'_> {
     }
 }
 
-/// The steps that take hosts out of the run.
+type ByStepAndHost<T> = FxHashMap<(Time, HostId), T>;
+
+/// What takes hosts out of the run, or keeps them from a part of it.
 #[derive(Default)]
 pub(super) struct Endings<'a> {
     /// By host, its failures and the `meta` tasks that end something for it alone, each with its site's position.
@@ -84,7 +92,7 @@ pub(super) struct Endings<'a> {
     last_failure: Option<(&'a Step, HostId, &'a Outcome, usize)>,
     /// By play: the hosts that take part, and those that its pattern matches.
     plays: Vec<OnceCell<[FxHashSet<HostId>; 2]>>,
-    includes: RefCell<FxHashMap<(Time, HostId), Rc<Reasons<'a>>>>,
+    includes: RefCell<ByStepAndHost<Option<Rc<Reasons<'a>>>>>,
 }
 
 /// Something on the way to a site that can turn a host away.
@@ -103,7 +111,7 @@ pub(super) struct Route<'r, 'a> {
     gates: Vec<Gate<'r, 'a>>,
     /// For a handler: its names and topics, and the steps that may notify it.
     notifiers: Option<(Vec<String>, Vec<&'a Step>)>,
-    bystanders: FxHashMap<HostId, &'a Step>,
+    bystanders: FxHashMap<HostId, Rc<Reasons<'a>>>,
 }
 
 impl<'a> Explainer<'a> {
@@ -135,8 +143,21 @@ impl<'a> Explainer<'a> {
         }
         gates.reverse();
         let notifiers = site.frame.in_handlers.then(|| self.notifiers(site, handler));
-        let bystanders = site.steps.iter().flat_map(|step| step.bystanders.iter().map(|host| (*host, *step))).collect();
+        let once =
+            site.steps.iter().filter(|step| !step.bystanders.is_empty()).filter_map(|step| self.reasons_of_first(step));
+        let bystanders =
+            once.flat_map(|first| first.step.bystanders.iter().map(move |host| (*host, first.clone()))).collect();
         Route { explainer: self, site, gates, notifiers, bystanders }
+    }
+
+    fn reasons_of_first(&self, step: &'a Step) -> Option<Rc<Reasons<'a>>> {
+        self.reasons(step, step.hosts.first()?.0)
+    }
+
+    /// Kept, since every task within the include asks for them.
+    fn reasons_of_include(&self, step: &'a Step, host: HostId) -> Option<Rc<Reasons<'a>>> {
+        let mut known = self.endings().includes.borrow_mut();
+        known.entry((step.time, host)).or_insert_with(|| self.reasons(step, host)).clone()
     }
 
     /// The hosts that take part in a play, and those that its pattern matches whatever the limit.
@@ -222,34 +243,31 @@ impl<'a> Route<'_, 'a> {
         };
         (self.gates.iter().find_map(|gate| self.turned_away(gate, host)))
             .or_else(|| own_ending.clone().filter(is_before))
-            .or_else(|| self.bystanders.get(&host).map(|step| Obstacle::RunOnce(step)))
+            .or_else(|| self.bystanders.get(&host).cloned().map(Obstacle::RunOnce))
             .or_else(|| self.end_of_play())
             .or_else(|| self.not_notified(host))
             .or_else(|| self.nothing_to_rescue())
             .or(own_ending)
-            .or_else(|| self.first_host_only(host))
+            .or_else(|| self.first_host_only())
             .or_else(|| self.end_of_run())
             .or_else(|| self.notifying(host).map(Obstacle::Unanswered))
             .unwrap_or(Obstacle::Unexplained)
     }
 
     fn turned_away(&self, gate: &Gate<'_, 'a>, host: HostId) -> Option<Obstacle<'a>> {
-        let explainer = self.explainer;
         match gate {
             Gate::Closed(obstacle) => Some(obstacle.clone()),
             Gate::Role(obstacle, hosts) => hosts.contains(&host).then(|| obstacle.clone()),
             Gate::Include(_, Some(entering)) if entering.contains(&host) => None,
             Gate::Include(steps, _) => {
-                let (step, outcome) = steps.iter().find_map(|step| Some((*step, explainer.outcome(step, host)?)))?;
-                match outcome.status {
+                let Some(reasons) = steps.iter().find_map(|step| self.explainer.reasons_of_include(step, host)) else {
+                    let once = steps.iter().find(|step| step.bystanders.contains(&host))?;
+                    return self.explainer.reasons_of_include(once, once.hosts.first()?.0).map(Obstacle::RunOnce);
+                };
+                match reasons.outcome.status {
                     Status::Failed => None,
-                    Status::Ran | Status::Maybe => Some(Obstacle::NotIncluded(step)),
-                    Status::Skipped => {
-                        let known = explainer.endings().includes.borrow().get(&(step.time, host)).cloned();
-                        let reasons = known.or_else(|| explainer.reasons(step, host))?;
-                        explainer.endings().includes.borrow_mut().insert((step.time, host), reasons.clone());
-                        Some(Obstacle::IncludeSkipped(step, reasons))
-                    }
+                    Status::Ran | Status::Maybe => Some(Obstacle::NotIncluded(reasons)),
+                    Status::Skipped => Some(Obstacle::IncludeSkipped(reasons)),
                 }
             }
         }
@@ -287,10 +305,10 @@ impl<'a> Route<'_, 'a> {
     }
 
     /// `add_host`, `pause` and most `meta` actions run for one host, and give the others no result.
-    fn first_host_only(&self, host: HostId) -> Option<Obstacle<'a>> {
+    fn first_host_only(&self) -> Option<Obstacle<'a>> {
         let step =
             self.site.steps.first().filter(|_| matches!(&*self.site.task.module, "add_host" | "pause" | "meta"))?;
-        self.explainer.outcome(step, host).is_none().then_some(Obstacle::RunOnce(step))
+        self.explainer.reasons_of_first(step).map(Obstacle::RunOnce)
     }
 
     fn nothing_to_rescue(&self) -> Option<Obstacle<'a>> {

@@ -8,10 +8,11 @@ use itertools::Itertools;
 
 use super::conditions::template_tree;
 use super::elsewhere::names_set_by;
+use super::sites::file_of;
 use super::{Condition, Detail, Explainer, Missing, Part};
 use crate::inventory::HostId;
 use crate::modules::{FailureKind, template};
-use crate::playbook::{Field, Keyword, Task};
+use crate::playbook::{Action, Field, Keyword, Task};
 use crate::source::Span;
 use crate::trace::{Frame, FrameKind, Item, Outcome, Skip, Status, Step};
 use crate::value::{Cause, Marks, UndefinedKind, Unknown, Value, fingerprint_of, mix};
@@ -26,6 +27,8 @@ pub struct Reasons<'a> {
     /// What the loop goes over, if that is empty, unknown or broken.
     pub source: Option<(Span, Part)>,
     pub items: Vec<Items>,
+    /// How a dynamic include comes to the name of its file or role, if that is a template.
+    pub target: Option<Part>,
     /// The `if` and `for` of a template file that an unknown decides.
     pub branches: Vec<(Span, Arc<Cause>)>,
     pub missing: Vec<Rc<Missing>>,
@@ -67,7 +70,8 @@ impl Reasons<'_> {
         });
         let skip = skip.as_ref().map(std::mem::discriminant);
         let own = fingerprint_of((status, ignored, rescued, failure, skip, self.doubts(), &self.branches));
-        self.all_conditions().map(|condition| condition.fingerprint(exactly)).chain(items).fold(own, mix)
+        let target = self.target.iter().map(|target| target.fingerprint(exactly));
+        self.all_conditions().map(|condition| condition.fingerprint(exactly)).chain(items).chain(target).fold(own, mix)
     }
 }
 
@@ -110,7 +114,14 @@ impl<'a> Explainer<'a> {
             conditions.extend(self.conditions(view, "that", &assertions(step), false));
         }
         let (items, branches) = (self.items(step, outcome, view), self.branches(step, outcome, view));
-        let reasons = Reasons { step, outcome, conditions, source, items, branches, missing: Vec::new() };
+        let name = match task.action {
+            _ if outcome.status == Status::Skipped || task.repeat.is_some() => None,
+            Action::IncludeTasks { .. } => file_of(&task.args.value),
+            Action::IncludeRole { .. } => task.args.value.get("name"),
+            _ => None,
+        };
+        let target = name.filter(|_| !no_log).and_then(|name| template_tree(view, &name, no_log));
+        let reasons = Reasons { step, outcome, conditions, source, items, target, branches, missing: Vec::new() };
         Reasons { missing: self.missing_in(&reasons, view), ..reasons }
     }
 

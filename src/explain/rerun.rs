@@ -37,8 +37,8 @@ impl<'a> Explainer<'a> {
         let Run { options, stubs, inventory, .. } = self.run.clone();
         let mut trial = Trial { options: options.clone(), stubs: stubs.clone(), inventory };
         let changes = match obstacle {
-            Obstacle::IncludeSkipped(step, reasons) => {
-                let view = self.view(step, host, reasons.outcome);
+            Obstacle::IncludeSkipped(reasons) => {
+                let (step, view) = (reasons.step, self.view(reasons.step, host, reasons.outcome));
                 let wishes = self.search(step, reasons.outcome, &view)?;
                 let mut extra_vars = Definitions::default();
                 locals(&wishes, &view)

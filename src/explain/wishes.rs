@@ -38,6 +38,12 @@ impl Wish {
 
 fn replaced(outer: &Value, keys: &[Value], inner: &Value) -> Value {
     let Some((key, keys)) = keys.split_first() else { return inner.clone() };
+    if let (Some(list), Some(index)) = (outer.as_list(), key.as_int()) {
+        let at = |(position, item): (i64, &Value)| {
+            if position == index { replaced(item, keys, inner) } else { item.clone() }
+        };
+        return Value::list((0..).zip(list.iter()).map(at)).marked(outer.marks.spreading());
+    }
     let mut entries = outer.as_map().map(|map| (**map).clone()).unwrap_or_default();
     match replaced(entries.get(key).unwrap_or(&Value::NULL), keys, inner) {
         value if value.as_undefined().is_some() => _ = entries.shift_remove(key),

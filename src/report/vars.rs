@@ -47,7 +47,7 @@ fn listed(variable: &Variable, writer: &Writer) -> Line {
 
 fn described(variable: &Variable, writer: &Writer) -> Line {
     let short = shown(&variable.value);
-    let whole = variable.value.as_ref().ok().filter(|_| short.ends_with('…')).map(|value| match value.as_str() {
+    let whole = variable.value.as_ref().ok().filter(|_| short.contains('…')).map(|value| match value.as_str() {
         Some(_) => value.shown_text(),
         None => serde_yaml::to_string(value).unwrap_or_default(),
     });

@@ -17,6 +17,7 @@ use crate::explain::{Explainer, Row};
 use crate::inventory::HostId;
 use crate::source::Sources;
 use crate::trace::Trace;
+use crate::value::Value;
 
 const BODY: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -79,7 +80,7 @@ fn page<'a>(report: &Report, explainer: &Explainer<'a>, writer: &Writer) -> Page
             .map(|verdict| pool.answer(verdict, writer))
             .dedup_with_count()
             .collect();
-        let name = row.pass().map_or_else(|| row.name(), |item| format!("{} [{}]", row.name(), item.shown()));
+        let name = row.pass().map_or_else(|| row.name(), |item| format!("{} [{}]", row.name(), label(&item)));
         let chain = pool.chain(row.site, writer);
         GridRow { name, place: writer.place(row.site.task.span), play: row.site.play, chain, cells }
     };
@@ -106,4 +107,9 @@ fn groups<'a>(trace: &'a Trace, hosts: &[HostId]) -> Vec<(&'a ArcStr, Vec<usize>
     let inventory = &trace.inventory;
     let positions = |group| inventory.members(group).iter().filter_map(|host| hosts.binary_search(host).ok()).collect();
     inventory.groups().map(|group| (&inventory.group(group).name, positions(group))).collect()
+}
+
+/// A mapping goes by its `key` or `name`.
+fn label(item: &Value) -> String {
+    item.get("key").or_else(|| item.get("name")).unwrap_or_else(|| item.clone()).shown()
 }

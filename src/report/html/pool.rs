@@ -59,17 +59,13 @@ impl<'a> Pool<'a> {
     }
 
     fn not_reached(&mut self, obstacle: &Obstacle<'a>, writer: &Writer) -> Id {
-        let include = if let Obstacle::IncludeSkipped(_, reasons) = obstacle {
-            Some(self.reached(reasons, writer))
-        } else {
-            None
-        };
-        let key = fingerprint_of((obstacle.fingerprint(), include));
+        let behind = obstacle.reasons().map(|reasons| self.reached(reasons, writer));
+        let key = fingerprint_of((obstacle.fingerprint(), behind));
         if let Some(id) = self.obstacles.get(&key) {
             return *id;
         }
-        let line = match include {
-            Some(include) => self.node(writer.obstacle_sentence(obstacle), self.answers[include].1.clone()),
+        let line = match behind {
+            Some(behind) => self.node(writer.obstacle_sentence(obstacle), self.answers[behind].1.clone()),
             None => self.line(writer.obstacle(obstacle)),
         };
         let (id, _) = self.answers.insert_full((status(None).0, vec![line]));

@@ -88,6 +88,7 @@ impl Writer<'_> {
             "conditions": conditions(&reasons.conditions),
             "loop": reasons.source.as_ref().map(|(span, tree)| self.placed(self.part_json(tree), *span)),
             "items": items.collect_vec(),
+            "includes": reasons.target.as_ref().map(|target| self.part_json(target)),
             "depends_on": reasons.doubts().into_iter().map(|doubt| cause(doubt, doubt.span)).collect_vec(),
             "failure": failure.map(|error| self.placed(json!({"message": error.to_string()}), error.span())),
             "template_branches": reasons.branches.iter().map(|(span, doubt)| cause(doubt, *span)).collect_vec(),
@@ -128,9 +129,9 @@ impl Writer<'_> {
 
     fn obstacle_json(&self, obstacle: &Obstacle) -> Json {
         let (kind, message, span) = obstacles::describe(obstacle);
-        let details = match obstacle {
-            Obstacle::IncludeSkipped(_, reasons) => self.reasons_json(reasons),
-            _ => json!({"notes": self.obstacle(obstacle).children.iter().map(|line| &line.text).collect_vec()}),
+        let details = match obstacle.reasons() {
+            Some(reasons) => self.reasons_json(reasons),
+            None => json!({"notes": self.obstacle(obstacle).children.iter().map(|line| &line.text).collect_vec()}),
         };
         merged(self.placed(json!({"kind": kind, "message": message}), span), details)
     }

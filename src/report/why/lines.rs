@@ -57,10 +57,16 @@ impl Writer<'_> {
             let root = self.part(tree);
             self.at(Line { tone: Tone::Plain, text: format!("loop: {}", root.text), ..root }, *span)
         });
+        let target = reasons.target.iter().map(|tree| {
+            let root = self.part(tree);
+            Line { tone: Tone::Plain, text: format!("includes: {}", root.text), ..root }
+        });
         let plain = match (&outcome.skip, outcome.status) {
             (Some(Skip::NoItems), _) => Some("its loop has no items"),
             (Some(Skip::Module), _) => Some("the module declines to run: in check mode, or above the verbosity"),
-            (_, Status::Ran) if reasons.conditions.is_empty() && reasons.items.is_empty() => {
+            (_, Status::Ran)
+                if reasons.conditions.is_empty() && reasons.items.is_empty() && reasons.target.is_none() =>
+            {
                 Some("it has no condition")
             }
             _ => None,
@@ -71,6 +77,7 @@ impl Writer<'_> {
             .map(|(span, cause)| self.at(Line::new(Tone::Unknown, format!("the template branches on {cause}")), *span));
         chain!(
             source,
+            target,
             plain.map(|text| Line::new(Tone::Plain, text)),
             reasons.items.iter().map(|items| self.items(items, outcome.status)),
             reasons.doubts().into_iter().map(|cause| self.doubt(cause)),
@@ -216,7 +223,11 @@ pub fn shown(value: &Result<Value>) -> String {
             let choices = unknown.choices.iter().map(Value::shown).chain((!unknown.exists).then(|| "undefined".into()));
             shortened(&format!("unknown: {}", { choices }.join(" or ")))
         }
-        None => value.shown(),
+        None => match value.as_map().filter(|map| map.rest().is_some()) {
+            Some(map) if map.is_empty() => "an unknown mapping".into(),
+            Some(map) => format!("{} and unknown keys", Value::from((**map).clone()).shown()),
+            None => value.shown(),
+        },
     }
 }
 

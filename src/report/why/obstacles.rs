@@ -29,17 +29,22 @@ pub(super) fn describe(obstacle: &Obstacle) -> (&'static str, String, Span) {
             let text = format!("the role {role} has already run in this play, and does not have `allow_duplicates`");
             ("role-has-run", text, *span)
         }
-        Obstacle::IncludeSkipped(step, _) => {
-            about("include-skipped", step, format!("the include {} is skipped", quoted(step)))
-        }
-        Obstacle::NotIncluded(step) => {
-            about("not-included", step, format!("{} includes something else for this host", quoted(step)))
+        Obstacle::IncludeSkipped(reasons) => about("include-skipped", reasons.step, "the include is skipped".into()),
+        Obstacle::NotIncluded(reasons) => {
+            about("not-included", reasons.step, "the include brings in something else".into())
         }
         Obstacle::OtherPass => plain("other-pass", "the host takes this task at another pass"),
-        Obstacle::RunOnce(step) => {
+        Obstacle::RunOnce(reasons) => {
+            let step = reasons.step;
             let first = step.hosts.first().map(|(host, _)| &step.scope.world.inventory.host(*host).name);
-            let text = format!("it runs once, and {} takes it for all hosts", first.map_or("one host", |name| name));
-            plain("run-once", &text)
+            about(
+                "run-once",
+                step,
+                format!(
+                    "the task here runs once, and {} takes it for all hosts",
+                    first.map_or("one host", |name| name)
+                ),
+            )
         }
         Obstacle::HostFailed(step, outcome) if outcome.rescued => {
             about("host-failed", step, format!("{} fails, and the host goes on at the block's `rescue`", quoted(step)))
@@ -91,14 +96,13 @@ impl Writer<'_> {
 
     pub fn obstacle(&self, obstacle: &Obstacle) -> Line {
         self.obstacle_sentence(obstacle).with(match obstacle {
-            Obstacle::IncludeSkipped(_, reasons) => self.reasons(reasons),
             Obstacle::HostFailed(_, outcome) | Obstacle::OtherFailed(_, _, outcome) => {
                 outcome.failure.iter().map(|failure| self.failure(failure, Status::Failed)).collect()
             }
             Obstacle::NotNotified(steps) => {
                 steps.iter().take(MOST_NOTIFIERS).map(|(step, status)| self.notifier(step, *status)).collect()
             }
-            _ => Vec::new(),
+            _ => obstacle.reasons().map(|reasons| self.reasons(reasons)).unwrap_or_default(),
         })
     }
 

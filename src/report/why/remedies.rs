@@ -13,9 +13,7 @@ impl Writer<'_> {
             Proof::Step(status) => (consequence(Some(status), &changes), "checked by simulating the task again"),
             Proof::Run(status) => (consequence(status, &changes), "checked by simulating the run again"),
             Proof::Conditions => (format!("the false condition holds if {changes}"), "checked by evaluating it again"),
-            Proof::Unchecked => {
-                (format!("this obstacle goes if {changes}"), "not checked: narrow `--task` or `--host`")
-            }
+            Proof::Unchecked => (format!("it may be reached if {changes}"), "not checked: narrow `--task` or `--host`"),
         };
         Line { note: Some(note.into()), ..Line::new(Tone::Help, text) }
     }

@@ -1,0 +1,3 @@
+env: dev
+port: 80
+settings: {tls: "{{ env == 'prod' }}"}

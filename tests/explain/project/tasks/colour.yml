@@ -1,0 +1,3 @@
+- name: Per colour
+  debug:
+  when: colour != "red"

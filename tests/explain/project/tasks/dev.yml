@@ -1,0 +1,1 @@
+- {name: On dev, debug: }

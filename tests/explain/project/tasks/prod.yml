@@ -1,0 +1,1 @@
+- {name: On prod, debug: }

@@ -1,0 +1,3 @@
+- name: Inner
+  debug:
+  when: item == "other"
