@@ -110,6 +110,10 @@ pub struct SimulationFlags {
     #[arg(long, value_name = "FILE")]
     pub scenario: Option<PathBuf>,
 
+    /// The cell of the scenario's matrix, by its name or one of its labels [default: the first; for `test`, all]
+    #[arg(long, value_name = "NAME")]
+    pub cell: Option<String>,
+
     /// Where ansible-playbook would be run [default: the scenario's root, or the working directory]
     #[arg(long, value_name = "DIR")]
     pub root: Option<PathBuf>,

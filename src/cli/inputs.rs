@@ -15,12 +15,17 @@ use super::{config, vault};
 use crate::definition::Definitions;
 use crate::diagnostic::Diagnostic;
 use crate::exec;
+use crate::inventory::Inline;
 use crate::report::Imitated;
 use crate::rules::Policy;
 use crate::scenario::facts::{self, Facts};
-use crate::scenario::{self, Scenario, Stubs};
+use crate::scenario::{self, Checks, Scenario, Stubs};
 use crate::semantics::{Config, Limit, Limits, Semantics, Version};
 use crate::source::{Files, Sources};
+use crate::yaml;
+
+/// The inventory of a role's scenario that names none.
+const LONE_HOST: &str = "instance,";
 
 /// Cheap to clone and change, for a run that differs from another in one input.
 #[derive(Clone)]
@@ -31,6 +36,11 @@ pub struct Inputs {
     /// None if it is to be inferred from the project.
     pub ansible: Option<Imitated>,
     pub playbooks: Vec<PathBuf>,
+    /// The scenario's `role`, if there are no playbooks.
+    pub role: Option<yaml::Node>,
+    /// It counts only while the inventory's sources name its file.
+    pub inline_inventory: Option<Inline>,
+    pub checks: Checks,
     pub extra_vars: Vec<ExtraVars>,
     pub stubs: Stubs,
     pub policy: Policy,
@@ -44,25 +54,38 @@ pub struct Inputs {
 
 impl Inputs {
     pub fn resolve(invocation: &Invocation, files: Box<dyn Files>) -> Result<Self> {
+        Self::resolve_sharing(invocation, files, |sources, _| Arc::new(sources))
+    }
+
+    /// `share` may give sources that are in use already in place of the new ones, if they open the same vaults.
+    pub fn resolve_sharing(
+        invocation: &Invocation,
+        files: Box<dyn Files>,
+        share: impl FnOnce(Sources, &Scenario) -> Arc<Sources>,
+    ) -> Result<Self> {
         let mut limits = Limits::default();
         invocation.flags.simulation.max.iter().for_each(|(limit, amount)| limits.set(*limit, *amount));
         let sources = open(invocation, files).with_size_limit(limits.get(Limit::FileSize));
         let (config, refusal) = config::read(invocation, &sources)?;
         let read_scenario = |sources: &Sources| match &invocation.scenario {
-            Some(path) => project_files::read_scenario(path, sources),
+            Some(path) => project_files::read_scenario(path, invocation.flags.simulation.cell.as_deref(), sources),
             None => Ok(Scenario::default()),
         };
         // A scenario names a password file, and is read again for the `!vault` values in it.
         let scenario = read_scenario(&sources)?;
         let (passwords, notes) = vault::all(&Paths { invocation, sources: &sources }, &scenario, &config);
         let has_all_passwords = scenario.stubs.complete && notes.is_empty();
-        let sources = Arc::new(sources.with_vault_passwords(passwords).having_all_passwords(has_all_passwords));
+        let sources = share(sources.with_vault_passwords(passwords).having_all_passwords(has_all_passwords), &scenario);
+        invocation.scenario.iter().for_each(|path| sources.allow(path));
         let (scenario, settings) = (read_scenario(&sources)?, project_files::read_settings(&sources)?);
 
         let given = Given { paths: Paths { invocation, sources: &sources }, scenario, settings, config };
         Ok(Self {
             ansible: given.ansible(),
             playbooks: given.playbooks()?,
+            role: given.role().cloned(),
+            inline_inventory: given.inline_inventory(),
+            checks: given.scenario.checks.clone(),
             extra_vars: given.extra_vars()?,
             options: given.options()?,
             python: given.python(),
@@ -127,7 +150,23 @@ impl Given<'_> {
             .find_map(|(version, by)| Some(Imitated { version: version?, reason: format!("{by} says so") }))
     }
 
+    fn role(&self) -> Option<&yaml::Node> {
+        self.scenario.role.as_ref().filter(|_| self.paths.invocation.flags.playbooks.is_empty())
+    }
+
+    fn inline_inventory(&self) -> Option<Inline> {
+        let invocation = self.paths.invocation;
+        let content =
+            self.scenario.inline_inventory.clone().filter(|_| invocation.flags.ansible.inventory.is_empty())?;
+        // As for any inventory, the folder's `group_vars` and `host_vars` count.
+        self.paths.open(".", NamedBy::Project(invocation.scenario_folder()));
+        Some(Inline { file: invocation.scenario.clone()?, content })
+    }
+
     fn playbooks(&self) -> Result<Vec<PathBuf>> {
+        if self.role().is_some() {
+            return Ok(Vec::new());
+        }
         let names = first([
             (&self.paths.invocation.flags.playbooks, NamedBy::User),
             (&self.scenario.playbooks, self.at_root()),
@@ -144,6 +183,13 @@ impl Given<'_> {
 
     fn inventory(&self) -> Result<Vec<String>> {
         let invocation = self.paths.invocation;
+        if let Some(inline) = self.inline_inventory() {
+            return Ok(vec![inline.file.to_string_lossy().into_owned()]);
+        }
+        if self.role().is_some() && invocation.flags.ansible.inventory.is_empty() && self.scenario.inventory.is_empty()
+        {
+            return Ok(vec![LONE_HOST.into()]);
+        }
         let from_variable =
             ["ANSIBLE_INVENTORY", "ANSIBLE_HOSTS"].iter().any(|name| invocation.environment.get(name).is_some());
         let names = first([

@@ -60,16 +60,18 @@ impl Invocation {
         if flags.vault.show_secrets {
             crate::value::show_secrets();
         }
-        let here = &environment.directory;
-        let scenario = flags.simulation.scenario.as_ref().map(|path| find_scenario(&here.join(path))).transpose()?;
-        let root = match (&flags.simulation.root, &scenario) {
-            (Some(root), _) => real_folder(&here.join(root))?,
-            (None, Some(scenario)) => root_of(scenario, here)?,
-            (None, None) => here.clone(),
-        };
+        let (root, scenario) = place(&flags, &environment.directory)?;
         let mut invocation =
             Self { flags, environment, root, scenario, passwords: Vec::new(), refused_scripts: Vec::new() };
         (invocation.passwords, invocation.refused_scripts) = vault::given_by_user(&invocation)?;
+        Ok(invocation)
+    }
+
+    /// The same request for a scenario file, without asking for passwords again.
+    pub fn with_scenario(&self, path: &Path) -> Result<Self> {
+        let mut invocation = self.clone();
+        invocation.flags.simulation.scenario = Some(path.into());
+        (invocation.root, invocation.scenario) = place(&invocation.flags, &self.environment.directory)?;
         Ok(invocation)
     }
 
@@ -88,6 +90,17 @@ impl Invocation {
     pub fn scenario_folder(&self) -> &Path {
         self.scenario.as_deref().and_then(Path::parent).unwrap_or(&self.root)
     }
+}
+
+/// The root, and the scenario file if there is one.
+fn place(flags: &Flags, here: &Path) -> Result<(PathBuf, Option<PathBuf>)> {
+    let scenario = flags.simulation.scenario.as_ref().map(|path| find_scenario(&here.join(path))).transpose()?;
+    let root = match (&flags.simulation.root, &scenario) {
+        (Some(root), _) => real_folder(&here.join(root))?,
+        (None, Some(scenario)) => root_of(scenario, here)?,
+        (None, None) => here.into(),
+    };
+    Ok((root, scenario))
 }
 
 /// The git work tree around a folder, or else the folder itself.
@@ -111,7 +124,7 @@ fn root_of(scenario: &Path, working_directory: &Path) -> Result<PathBuf> {
     let folder = scenario.parent().unwrap_or(scenario);
     let sources = Sources::new(working_directory.into(), Box::new(Disk));
     sources.allow(scenario);
-    let named = project_files::read_scenario(scenario, &sources)?.root.unwrap_or_default();
+    let named = project_files::read_scenario(scenario, None, &sources)?.root.unwrap_or_default();
     let root = real_folder(&folder.join(&named))?;
     if root.starts_with(work_tree(folder)) || root.starts_with(working_directory) {
         return Ok(root);

@@ -1,6 +1,8 @@
 //! From inputs to a loaded project, and from there to a trace and findings.
 
 use std::convert::Infallible;
+use std::rc::Rc;
+use std::sync::Arc;
 
 use itertools::{Itertools, chain};
 
@@ -21,8 +23,8 @@ use crate::trace::Trace;
 pub struct Project {
     pub inputs: Inputs,
     pub ansible: Imitated,
-    pub engine: Engine,
-    pub loader: Loader,
+    pub engine: Rc<Engine>,
+    pub loader: Arc<Loader>,
     /// The first also holds the diagnostics of the other inputs, since an error in any stops the run before it.
     pub playbooks: Vec<Playbook>,
     pub inventory: Inventory,
@@ -33,23 +35,52 @@ pub struct Simulation {
     pub findings: Vec<Diagnostic>,
 }
 
-impl Project {
-    pub fn load(mut inputs: Inputs) -> Self {
-        let (ansible, loader, old_syntax) = choose_version(&inputs);
-        let semantics = inputs.semantics(ansible.version);
-        let (extra_vars, unread) = inputs.load_extra_vars(&semantics);
-        inputs.options.extra_vars = extra_vars;
+/// The part of a project that runs with other inventories and stubs can share, across threads.
+pub struct Loaded {
+    ansible: Imitated,
+    pub loader: Arc<Loader>,
+    playbooks: Vec<Playbook>,
+    old_syntax: Option<Diagnostic>,
+}
 
+impl Loaded {
+    pub fn new(inputs: &Inputs) -> Self {
+        let (ansible, loader, old_syntax) = choose_version(inputs);
         if let Some(python) = &inputs.python {
             loader.python().allow_running(python.clone());
         }
-        let engine = Engine::new(semantics, inputs.sources.clone());
-        let (inventory, of_inventory) = inventory::load(&inputs.options.inventory_sources, &engine);
-        let mut playbooks = inputs.playbooks.iter().map(|path| loader.playbook(path)).collect_vec();
+        let of_role = inputs.role.iter().map(|role| loader.playbook_of_roles(role));
+        let playbooks = inputs.playbooks.iter().map(|path| loader.playbook(path)).chain(of_role).collect_vec();
+        Self { ansible, loader: Arc::new(loader), playbooks, old_syntax }
+    }
+
+    pub fn engine(&self, inputs: &Inputs) -> Rc<Engine> {
+        Rc::new(Engine::new(inputs.semantics(self.ansible.version), inputs.sources.clone()))
+    }
+}
+
+impl Project {
+    pub fn load(inputs: Inputs) -> Self {
+        let loaded = Loaded::new(&inputs);
+        Self::over(&loaded, loaded.engine(&inputs), inputs)
+    }
+
+    /// `loaded` and `engine` come from inputs with the same sources, playbooks and version.
+    pub fn over(loaded: &Loaded, engine: Rc<Engine>, mut inputs: Inputs) -> Self {
+        let (extra_vars, unread) = inputs.load_extra_vars(engine.semantics());
+        inputs.options.extra_vars = extra_vars;
+        let (inventory, of_inventory) =
+            inventory::load_with(&inputs.options.inventory_sources, inputs.inline_inventory.as_ref(), &engine);
+        let mut playbooks = loaded.playbooks.clone();
         if let Some(first) = playbooks.first_mut() {
-            first.diagnostics.extend(chain!(inputs.diagnostics.clone(), unread, of_inventory, old_syntax));
+            first.diagnostics.extend(chain!(
+                inputs.diagnostics.clone(),
+                unread,
+                of_inventory,
+                loaded.old_syntax.clone()
+            ));
         }
-        Self { inputs, ansible, engine, loader, playbooks, inventory }
+        Self { inputs, ansible: loaded.ansible.clone(), engine, loader: loaded.loader.clone(), playbooks, inventory }
     }
 
     pub fn sources(&self) -> &Sources {

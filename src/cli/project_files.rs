@@ -45,10 +45,10 @@ pub fn read_settings(sources: &Sources) -> Result<Settings> {
 }
 
 /// A scenario means the same whichever Ansible it is run with.
-pub fn read_scenario(path: &Path, sources: &Sources) -> Result<Scenario> {
+pub fn read_scenario(path: &Path, cell: Option<&str>, sources: &Sources) -> Result<Scenario> {
     let file = read(path, sources)?;
     let document = yaml::parse(&file, sources, &Semantics::default()).map_err(|fault| Failure::at(&fault, sources))?;
-    Scenario::read(&file, &document).map_err(|fault| Failure::at(&fault, sources))
+    Scenario::read(&file, &document, cell).map_err(|fault| Failure::at(&fault, sources))
 }
 
 pub fn read(path: &Path, sources: &Sources) -> Result<Arc<SourceFile>> {

@@ -12,6 +12,15 @@ use crate::semantics::inventory::INI_FILES_IN_DIRECTORIES;
 use crate::source::{Presence, Sources, Span};
 use crate::template::Engine;
 use crate::template::regex::{Flags, Regex};
+use crate::yaml::Node;
+
+/// An inventory that is written inside another file, and stands for that file among the sources.
+#[derive(Clone, Debug)]
+pub struct Inline {
+    pub file: PathBuf,
+    /// The groups of a YAML inventory, or the text of an INI one.
+    pub content: Node,
+}
 
 const IGNORED_NAMES: [&str; 3] = ["host_vars", "group_vars", "vars_plugins"];
 const IGNORED_ENDINGS: [&str; 12] =
@@ -21,7 +30,12 @@ const IGNORED_ENDINGS: [&str; 12] =
 ///
 /// As in Ansible, a source that is wrong is only a warning, and what was read before the mistake stays.
 pub fn load(given: &[String], engine: &Engine) -> (Inventory, Vec<Diagnostic>) {
+    load_with(given, None, engine)
+}
+
+pub fn load_with(given: &[String], inline: Option<&Inline>, engine: &Engine) -> (Inventory, Vec<Diagnostic>) {
     let mut loader = Loader {
+        inline,
         sources: engine.sources(),
         builder: Builder::new(engine),
         directories_read: FxHashSet::default(),
@@ -41,6 +55,7 @@ pub fn load(given: &[String], engine: &Engine) -> (Inventory, Vec<Diagnostic>) {
 
 struct Loader<'a> {
     sources: &'a Sources,
+    inline: Option<&'a Inline>,
     builder: Builder<'a>,
     /// Within the current source, against links that lead back up.
     directories_read: FxHashSet<Option<PathBuf>>,
@@ -78,6 +93,10 @@ impl Loader<'_> {
             return self.directory(path);
         }
         self.builder.start_source(path.into(), path.parent());
+        if let Some(inline) = self.inline.filter(|inline| inline.file == path) {
+            let result = formats::read_inline(&inline.content, &mut self.builder);
+            return self.finish_source(result);
+        }
         let result = match self.sources.read(path) {
             Ok(file) => formats::read(&file, &mut self.builder),
             Err(error) => Err(Diagnostic::unreadable(

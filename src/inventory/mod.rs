@@ -13,7 +13,7 @@ mod tests;
 mod vars_folders;
 
 pub use address::{parse_address, short_name};
-pub use load::load;
+pub use load::{Inline, load, load_with};
 pub use model::{Group, GroupId, Host, HostId, Inventory, is_localhost};
 pub use pattern::{Selection, split_pattern};
 pub use vars_folders::{Owner, VarsEntry, VarsFolders};

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use arcstr::ArcStr;
 use itertools::Itertools;
@@ -56,6 +56,7 @@ pub struct Loader {
     found: Memo<(String, Setting), Option<PathBuf>>,
     included_roles: Memo<(NodeId, NodeId, u64), Result<Arc<Block>, Refusal>>,
     last_id: AtomicU32,
+    pub(super) has_read_variables: AtomicBool,
 }
 
 impl Loader {
@@ -75,6 +76,7 @@ impl Loader {
             found: Memo::default(),
             included_roles: Memo::default(),
             last_id: AtomicU32::new(0),
+            has_read_variables: AtomicBool::new(false),
         }
     }
 
@@ -82,6 +84,17 @@ impl Loader {
         let mut reader = Reader::new(self);
         let plays = reader.entry_playbook(&path_clean::clean(self.sources.root().join(path)));
         Playbook { plays, diagnostics: reader.problems }
+    }
+
+    /// One play at the root that gives all hosts these roles: an entry or a list, as under `roles`.
+    pub fn playbook_of_roles(&self, roles: &yaml::Node) -> Playbook {
+        let mut reader = Reader::new(self);
+        Playbook { plays: reader.play_of_roles(roles), diagnostics: reader.problems }
+    }
+
+    /// Until the name of an import has read a variable, what is loaded holds for any extra vars.
+    pub fn depends_on_extra_vars(&self) -> bool {
+        self.has_read_variables.load(Ordering::Relaxed)
     }
 
     /// The file that a dynamic include means by `name`.

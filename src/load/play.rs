@@ -42,10 +42,30 @@ impl Reader<'_> {
         progress.plays
     }
 
-    fn playbook(&mut self, path: &Path, span: Span, progress: &mut Progress) {
-        let directory = path.parent().unwrap_or(path);
+    /// The role `.` is the root itself.
+    pub fn play_of_roles(&mut self, roles: &yaml::Node) -> Vec<Arc<Play>> {
+        let root = self.loader.sources.root();
+        self.loader.collections.add_own(root);
+        self.add_playbook_dir(root);
+        let node = |kind| yaml::Node { span: roles.span, kind };
+        let scalar = |value| node(yaml::NodeKind::Scalar(value));
+        let entry = |entry: &yaml::Node| if entry.as_str() == Some(".") { scalar(root.into()) } else { entry.clone() };
+        let entries = roles.as_sequence().unwrap_or(std::slice::from_ref(roles)).iter().map(entry).collect();
+        let play = node(yaml::NodeKind::Mapping(vec![
+            (scalar("hosts".into()), scalar("all".into())),
+            (scalar("roles".into()), node(yaml::NodeKind::Sequence(entries))),
+        ]));
+        vec![Arc::new(self.play(&play, root, Vec::new()))]
+    }
+
+    fn add_playbook_dir(&self, directory: &Path) {
         self.loader.collections.add_playbook_dir(directory);
         self.loader.plugins.add(directory, &self.loader.sources.list(directory));
+    }
+
+    fn playbook(&mut self, path: &Path, span: Span, progress: &mut Progress) {
+        let directory = path.parent().unwrap_or(path);
+        self.add_playbook_dir(directory);
         let read = self
             .document(path, span)
             .and_then(|document| self.nested(path, span, |reader| reader.entries(&document, directory, progress)));

@@ -3,6 +3,7 @@
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use itertools::Itertools;
 use parking_lot::RwLock;
@@ -177,6 +178,7 @@ impl<'a> Reader<'a> {
             return Ok(value.clone());
         }
         self.read_variables = true;
+        self.loader.has_read_variables.store(true, Ordering::Relaxed);
         let Loader { sources, semantics, extra_vars, .. } = self.loader;
         let engine = Engine::new(semantics.clone(), sources.clone());
         let mut scope = scope.clone();

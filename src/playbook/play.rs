@@ -6,7 +6,7 @@ use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::value::Name;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Playbook {
     /// In order, with imported playbooks in place.
     pub plays: Vec<Arc<Play>>,

@@ -2,13 +2,19 @@
 //!
 //! A scenario lies in the project, so nothing in it may widen what a playbook can read or run.
 
+mod checks;
+mod expectation;
 pub mod facts;
 mod fields;
 mod file;
+mod matrix;
 mod pattern;
 mod stubs;
 
+pub use checks::Checks;
+pub use expectation::{Claim, Expectation, Expected, FindingClaim, TaskClaim};
 pub use fields::Fields;
-pub use file::{ExtraVars, Scenario};
+pub use file::{ExtraVars, KEYS, Scenario};
+pub use matrix::fits_cell;
 pub use pattern::matches;
 pub use stubs::{LookupStub, Stub, Stubs};

@@ -37,6 +37,13 @@ pub(super) fn read(file: &SourceFile, builder: &mut Builder) -> Result<(), Diagn
     }
 }
 
+pub(super) fn read_inline(content: &Node, builder: &mut Builder) -> Result<(), Diagnostic> {
+    match content.as_scalar() {
+        Some(text) => ini::read(&builder.sources.add("<inline inventory>", &text.shown_text()), builder),
+        None => tree::read(content, Dialect::Yaml, builder),
+    }
+}
+
 fn read_yaml(file: &SourceFile, builder: &mut Builder) -> Result<(), Diagnostic> {
     let root = yaml::parse(file, builder.sources, builder.semantics)?;
     if let Some(plugin) = root.get("plugin").filter(|plugin| plugin.as_str().is_some()) {
