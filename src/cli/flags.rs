@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{ArgAction, Args};
 use itertools::Itertools;
 
+use crate::scenario::Machine;
 use crate::scenario::facts::profile_names;
 use crate::semantics::{Limit, Version};
 
@@ -125,6 +126,10 @@ pub struct SimulationFlags {
     /// Facts from a built-in profile such as `rhel-9`, or from a file or folder of gathered facts
     #[arg(long, value_name = "[PATTERN=]PROFILE", long_help = facts_help())]
     pub facts: Vec<String>,
+
+    /// What hosts are like before the run [default: unknown]
+    #[arg(long, value_enum, value_name = "STATE")]
+    pub machine: Option<Machine>,
 
     /// Run the project's own filter, test and lookup plugins. Use it only on code that you trust
     #[arg(long)]

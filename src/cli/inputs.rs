@@ -92,6 +92,7 @@ impl Inputs {
             stubs: Stubs {
                 named_facts: given.named_facts()?,
                 supplied_facts: given.supplied_facts()?,
+                fresh_machine: given.is_machine_fresh(),
                 ..given.scenario.stubs
             },
             policy: given.settings.rules,
@@ -231,6 +232,11 @@ impl Given<'_> {
     fn facts(&self, name: &str, by: NamedBy) -> Result<Facts> {
         facts::load(name, self.paths.sources, || self.paths.open(name, by))
             .map_err(|cause| Failure::new(cause, "see `--facts` in `playsim run --help`"))
+    }
+
+    fn is_machine_fresh(&self) -> bool {
+        let flag = self.paths.invocation.flags.simulation.machine;
+        flag.map_or(self.scenario.stubs.fresh_machine, |machine| machine == scenario::Machine::Fresh)
     }
 
     fn python(&self) -> Option<PathBuf> {

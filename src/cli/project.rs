@@ -108,7 +108,9 @@ impl Project {
     }
 
     pub fn report(&self, Simulation { trace, findings }: &Simulation) -> Report {
-        Report::new(findings, trace, self.sources(), self.engine.semantics(), &self.ansible.reason)
+        let report = Report::new(findings, trace, self.sources(), self.engine.semantics(), &self.ansible.reason);
+        let stubs = &self.inputs.stubs;
+        Report { assumption: (stubs.fresh_machine && !stubs.complete).then_some(crate::modules::FRESH_MACHINE), ..report }
     }
 }
 

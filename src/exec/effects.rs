@@ -10,7 +10,7 @@ use super::runner::Runner;
 use super::step::{Reach, Taken};
 use crate::definition::{Definitions, Level};
 use crate::inventory::HostId;
-use crate::modules::{Effect, HiddenFacts};
+use crate::modules::{Effect, HiddenFacts, Memory, events_name};
 use crate::source::Span;
 use crate::trace::Step;
 use crate::value::{HOLE, Map, Marks, Name, Truth, Unknown, Value};
@@ -61,6 +61,9 @@ impl Runner<'_> {
                     }
                 }
             }
+            for (memory, guard) in &taken.execution.memories {
+                self.remember(memory, &landing(taken.host, guard));
+            }
             for (name, expression) in &step.task.projections {
                 let value = Unknown::unmodelled("an expression in `register`").into();
                 for (guard, _) in &taken.execution.results {
@@ -74,6 +77,18 @@ impl Runner<'_> {
                     own().for_each(|host| self.write(name, result, Level::SetFact, span, &landing(host, guard)));
                 }
             }
+        }
+    }
+
+    fn remember(&mut self, memory: &Memory, landing: &Landing) {
+        let span = landing.step.task.span;
+        match memory {
+            Memory::Variable(name, value) => self.write(*name, value, Level::SetFact, span, landing),
+            Memory::Event(host, event) => {
+                let landing = Landing { host: *host, is_blurred: false, ..*landing };
+                self.write(events_name(), event, Level::SetFact, span, &landing);
+            }
+            Memory::ControllerWritten => _ = self.trace.store.controller_written.get_or_insert(self.time),
         }
     }
 

@@ -9,7 +9,7 @@ use super::conditions::{self, Verdict};
 use super::loops::{self, Source};
 use super::pass::Pass;
 use crate::load::Loader;
-use crate::modules::{Effect, Failure, Returned};
+use crate::modules::{Effect, Failure, Memory, Returned};
 use crate::playbook::{Keyword, Task};
 use crate::semantics::running::{LOOP_BEFORE_CONDITION, LOOP_RESULT_HAS_SKIPPED, UNIFIED_RESULTS};
 use crate::trace::{Frame, Item, Outcome, Skip, Status};
@@ -47,6 +47,7 @@ pub struct Execution {
     /// What `register` gets, under each guard.
     pub results: Vec<(Guard, Value)>,
     pub pending: Vec<Pending>,
+    pub memories: Vec<(Memory, Guard)>,
     /// Why it may fail without being ignored, though that is not certain.
     pub may_fail: Option<Arc<Unknown>>,
     /// The guard under which `outcome.notifies` are sent.
@@ -101,8 +102,8 @@ impl Site<'_> {
 
     fn blank(&self, view: &View, status: Status) -> Execution {
         let outcome = Outcome::new(status, view.guard());
-        let (results, pending, unsent) = Default::default();
-        Execution { outcome, results, pending, may_fail: None, notifies_if: view.guard(), unsent }
+        let (results, pending, memories, unsent) = Default::default();
+        Execution { outcome, results, pending, memories, may_fail: None, notifies_if: view.guard(), unsent }
     }
 
     fn repeated(&self, view: &View) -> Execution {
@@ -231,6 +232,7 @@ impl Execution {
             }
         }
         self.pending.extend(pass.pending);
+        self.memories.extend(pass.returned.memories.into_iter().map(|memory| (memory, pass.guard.clone())));
     }
 
     /// A failed task sets no facts and notifies no handler; nor does an unchanged one notify.

@@ -218,7 +218,9 @@ impl Runner<'_> {
             Guard::CERTAIN.and(&identified(&Arc::new(Unknown::caused_by(doubt.cause.clone())), (time, index)))
         };
         let guard = if name.contains(HOLE) {
-            some_doubt(&Unknown::unmodelled("which handler an unknown name means"))
+            // Whatever leaves the notification in doubt is the likeliest to hide the name too.
+            let unnamed = Unknown::unmodelled("which handler an unknown name means");
+            some_doubt(guard.conditions().next().map_or(&unnamed, |doubt| doubt))
         } else {
             guard.clone()
         };

@@ -6,7 +6,7 @@ use arcstr::ArcStr;
 
 use super::conditions::{self, Verdict, guarded, identified};
 use super::execution::{Pending, Request, Site};
-use crate::modules::{self, Call, Effect, Failure, FailureKind, Returned};
+use crate::modules::{self, Call, Effect, Failure, FailureKind, Memory, Returned};
 use crate::playbook::{Action, Field, Keyword};
 use crate::semantics::running::{FALSE_CONDITION_IN_RESULT, RESULT_HAS_FAILED, RETRIES_WITHOUT_UNTIL, UNIFIED_RESULTS};
 use crate::trace::{Skip, Status};
@@ -98,7 +98,6 @@ impl Pass {
 
     /// Within a loop, the facts of one pass are variables of the next.
     pub fn show_to_next_item(&self, view: &View) {
-        let Some(Pending { request: Request::Effect(effect), guard, target: None }) = &self.pending else { return };
         let show = |name: Name, value: &Value, guard: &Guard| {
             let value = match guard.conditions().next() {
                 Some(doubt) if guard.repeats() => {
@@ -115,6 +114,12 @@ impl Pass {
             };
             view.set_local(name, value);
         };
+        for memory in &self.returned.memories {
+            if let Memory::Variable(name, value) = memory {
+                show(*name, value, &self.guard);
+            }
+        }
+        let Some(Pending { request: Request::Effect(effect), guard, target: None }) = &self.pending else { return };
         match effect {
             Effect::SetFact { facts, .. } => facts.iter().for_each(|(name, value)| show(*name, value, guard)),
             Effect::IncludeVars(layers) => {
@@ -214,6 +219,9 @@ impl Site<'_> {
             pass.notifies
                 .extend(names.filter(|name| !name.is_null() && !name.is_omit()).map(|name| ArcStr::from(name.text())));
         }
+        let seconds = |keyword| Ok(self.setting(view, keyword)?.map(|seconds| seconds.text().trim() != "0"));
+        let (is_job, waits) = (seconds(Keyword::Async)? == Some(true), seconds(Keyword::Poll)? != Some(false));
+        let connection = self.setting(view, Keyword::Connection)?;
         let call = Call {
             task: self.task,
             module: &self.module(view)?,
@@ -223,6 +231,9 @@ impl Site<'_> {
             role_path: self.frame.role().map(|role| role.role.path.as_path()),
             delegate: pass.delegate.as_ref(),
             check_mode: self.flag(view, Keyword::CheckMode).map_or(self.options.check, |check| check.is_true()),
+            connection: connection.as_ref(),
+            is_job,
+            is_detached: is_job && !waits,
             verbosity: self.options.verbosity,
             expects_failure: self.is_rescued
                 || !self.task.failed_when.is_empty()
@@ -263,7 +274,10 @@ impl Site<'_> {
         returned.entries.entry("changed".into()).or_insert(false.into());
         let attempts = self.most_attempts(view)?;
         if attempts > 1 || !task.until.is_empty() && !semantics.has(RETRIES_WITHOUT_UNTIL) {
-            returned.set("attempts", 1);
+            // Attempts that a host's module needed before it succeeded are not seen.
+            let unseen =
+                |rest: &Arc<Unknown>| Unknown { exists: true, kind: Kind::Number, ..rest.field("attempts") }.into();
+            returned.set("attempts", returned.rest.as_ref().map_or_else(|| Value::from(1), unseen));
         }
         if task.changed_when.is_empty() && task.failed_when.is_empty() && attempts == 1 {
             return Ok(());

@@ -78,6 +78,7 @@ impl<'a> Runner<'a> {
             diagnostics: Vec::new(),
             store: Store::new(VarsFolders::new(engine.sources().clone(), engine.semantics().clone())),
             read: Default::default(),
+            used_stubs: Default::default(),
         };
         // What a source that was not run would have listed is unknown.
         let unlisted = Arc::new(Unknown::unmodelled("an inventory source that is not run"));
@@ -118,7 +119,7 @@ impl<'a> Runner<'a> {
 
     pub fn into_trace(mut self) -> Trace {
         self.trace.store.folders.take_diagnostics().into_iter().for_each(|diagnostic| self.note(diagnostic));
-        Trace { read: self.reader.take_read(), ..self.trace }
+        Trace { read: self.reader.take_read(), used_stubs: self.reader.used_stubs.take(), ..self.trace }
     }
 
     pub fn semantics(&self) -> &'a Semantics {

@@ -1,15 +1,22 @@
-//! What modules do: the actions that run on the controller, a scenario's stubs, and unknown results for the rest.
+//! What modules do: the actions that run on the controller, a scenario's stubs, and models of those that run on a host.
 //!
 //! A module maps its arguments and the host's variables to a result and an [`Effect`]. Only `exec` changes state.
 
 mod checks;
+mod controller;
 mod facts;
 mod failure;
 mod include_vars;
 mod inventory;
+mod machine;
+mod model;
 mod remote;
 mod returned;
+mod role_arguments;
 mod set_fact;
+mod spec;
+mod stubs;
+mod table;
 pub mod template;
 
 use std::path::Path;
@@ -18,7 +25,8 @@ use std::sync::Arc;
 pub use facts::HiddenFacts;
 pub use failure::{Failure, FailureKind};
 pub use include_vars::candidates_on_disk;
-pub use returned::{Effect, Returned};
+pub use machine::{FRESH_MACHINE, events_name};
+pub use returned::{Effect, Memory, Returned};
 
 use crate::load::Loader;
 use crate::playbook::Task;
@@ -38,7 +46,13 @@ pub struct Call<'a> {
     pub role_path: Option<&'a Path>,
     /// The rendered `delegate_to`.
     pub delegate: Option<&'a Value>,
+    /// The rendered `connection` keyword.
+    pub connection: Option<&'a Value>,
     pub check_mode: bool,
+    /// It runs under `async`.
+    pub is_job: bool,
+    /// It runs under `async`, and nothing waits for it.
+    pub is_detached: bool,
     pub verbosity: u8,
     /// The task provides for a failure, so the module is not assumed to succeed.
     pub expects_failure: bool,
@@ -50,7 +64,7 @@ pub type Answer = Result<Returned, Failure>;
 
 pub fn run(call: &Call) -> Answer {
     match call.module {
-        _ if !call.task.is_builtin() => remote::run(call),
+        _ if !call.task.is_builtin() => remote::run(call, None),
         "add_host" => inventory::add_host(call),
         "assert" => checks::assert(call),
         "debug" => checks::debug(call),
@@ -61,8 +75,8 @@ pub fn run(call: &Call) -> Answer {
         "set_fact" => set_fact::set_fact(call),
         "set_stats" => Ok(set_fact::set_stats(call)),
         "template" => template::run(call),
-        "validate_argument_spec" => Ok(Returned::default()),
-        _ => remote::run(call),
+        "validate_argument_spec" => role_arguments::validate(call),
+        _ => remote::run(call, None),
     }
 }
 

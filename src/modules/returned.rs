@@ -2,7 +2,8 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 
-use super::Failure;
+use super::{Failure, FailureKind};
+use crate::inventory::HostId;
 use crate::value::{Entries, Kind, Map, Name, Truth, Unknown, Value};
 use crate::vars::GuardedLayer;
 
@@ -29,6 +30,17 @@ pub enum Effect {
     },
 }
 
+/// What later calls may need to know of this one, even if it fails. No playbook sees it.
+#[derive(Clone, Debug)]
+pub enum Memory {
+    /// A hidden variable of the task's host.
+    Variable(Name, Value),
+    /// Something done to a fresh machine.
+    Event(HostId, Value),
+    /// Files may have been created on the controller.
+    ControllerWritten,
+}
+
 /// A module's result, before `changed_when` and its like.
 #[derive(Clone, Debug, Default)]
 pub struct Returned {
@@ -36,6 +48,7 @@ pub struct Returned {
     /// Set if the result may have further keys.
     pub rest: Option<Arc<Unknown>>,
     pub effect: Option<Effect>,
+    pub memories: Vec<Memory>,
     /// The text that `template` writes.
     pub content: Option<Value>,
     /// Why `failed` is true, or may be.
@@ -56,6 +69,19 @@ impl Returned {
     #[must_use]
     pub fn with_effect(self, effect: Effect) -> Self {
         Self { effect: Some(effect), ..self }
+    }
+
+    /// Lets a stub overrule a model: whether the call fails, and each entry that the stub gives.
+    pub fn yield_to(&mut self, stubbed: Self) {
+        if self.failure.as_ref().is_some_and(|failure| failure.kind == FailureKind::Missing) {
+            return;
+        }
+        if self.failure.take().is_some() || stubbed.truth("failed").is_true() {
+            self.entries.clear();
+            self.memories.clear();
+        }
+        self.entries.extend(stubbed.entries);
+        self.memories.extend(stubbed.memories);
     }
 
     /// The truth of an entry; false if there is none.

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Answer, Call, Failure, FailureKind, Returned, remote};
+use super::{Answer, Call, Failure, FailureKind, Returned, controller, remote};
 use crate::source::Span;
 use crate::template::lookups::{Found, find_file};
 use crate::template::{Arguments, Resolver};
-use crate::value::{Cause, CauseKind, Error, Kind, Unknown, Value};
+use crate::value::{Cause, CauseKind, Kind, Unknown, Value};
 use crate::vars::View;
 
 const OPTIONS: [&str; 10] = [
@@ -32,25 +32,19 @@ pub fn run(call: &Call) -> Answer {
         (_, _, Some(rest)) => Unknown::caused_by(rest.cause.clone()).of_kind(Kind::Str).into(),
         _ => return Err(call.failure(FailureKind::Module, "`template` needs `src` and `dest`")),
     };
-    Ok(Returned { content: Some(content), ..remote::run(call)? })
+    let returned = remote::run(call, Some(&content))?;
+    Ok(Returned { content: Some(content), ..returned })
 }
 
 fn render(call: &Call, source: &Value) -> Result<Value, Failure> {
     if source.as_unknown().is_some() {
         return Ok(Unknown::derive("template", Kind::Str, [source]).into());
     }
-    let (span, sources) = (call.span_of("src"), call.view.engine().sources());
-    match find_file(sources, &call.view.search_path(), "templates", &source.text()) {
-        Found::At(path) => {
-            let options = options(call.args);
-            call.view.render_file(&path, &options).map_err(|error| Failure::new(FailureKind::Template, error, span))
-        }
-        Found::Outside(_) => Ok(Unknown::new(CauseKind::File, source.shown_text()).of_kind(Kind::Str).into()),
-        Found::Missing => {
-            let error = Error::failure(format!("the template {} is not found", source.shown()));
-            Err(Failure::new(FailureKind::Missing, error, span))
-        }
-    }
+    let Some(path) = controller::locate(call, "templates", source, "src")? else {
+        return Ok(Unknown::new(CauseKind::File, source.shown_text()).of_kind(Kind::Str).into());
+    };
+    let rendered = call.view.render_file(&path, &options(call.args));
+    rendered.map_err(|error| Failure::new(FailureKind::Template, error, call.span_of("src")))
 }
 
 fn options(args: &Value) -> Arguments {

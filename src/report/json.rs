@@ -12,6 +12,8 @@ const VERSION: u32 = 1;
 struct Document<'a> {
     version: u32,
     ansible: &'a Imitated,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    assumption: Option<&'a str>,
     aborted: bool,
     findings: &'a [Finding],
     recap: &'a Recap,
@@ -19,5 +21,5 @@ struct Document<'a> {
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let Report { ansible, findings, recap, aborted, .. } = report;
-    write_json(&Document { version: VERSION, ansible, aborted: *aborted, findings, recap }, out)
+    write_json(&Document { version: VERSION, ansible, assumption: report.assumption, aborted: *aborted, findings, recap }, out)
 }

@@ -27,5 +27,6 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         }
         writeln!(out)?;
     }
+    report.assumption.iter().try_for_each(|assumption| writeln!(out, "{assumption}"))?;
     writeln!(out, "Simulated as Ansible {}, since {}.", report.ansible.version, markdown_code(&report.ansible.reason))
 }

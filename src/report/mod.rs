@@ -56,6 +56,8 @@ pub struct Report {
     pub findings: Vec<Finding>,
     pub recap: Recap,
     pub aborted: bool,
+    /// What the run takes for granted about its hosts, as a sentence.
+    pub assumption: Option<&'static str>,
     pub host_names: HostNames,
     /// The root, from the top of the repository, for the formats that a code host reads.
     pub root_in_repository: PathBuf,
@@ -72,6 +74,7 @@ impl Report {
             findings,
             recap: recap::count(trace),
             aborted: trace.aborted,
+            assumption: None,
             host_names: HostNames::new(&trace.inventory),
             root_in_repository: PathBuf::new(),
         }

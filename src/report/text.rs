@@ -27,6 +27,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     }
     let (version, reason) = (report.ansible.version, printable(&report.ansible.reason));
     writeln!(out, "Simulated as Ansible {version}, since {reason}.")?;
+    report.assumption.iter().try_for_each(|assumption| writeln!(out, "{assumption}"))?;
     writeln!(out, "{BOLD}Found {}.{BOLD:#}", report.totals())
 }
 

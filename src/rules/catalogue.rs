@@ -51,6 +51,7 @@ pub static RULES: &[Rule] = &[
     checked!(tags_stop_at_include),
     checked!(writer_left_out),
     checked!(delegation_past_limit),
+    checked!(unused_stub),
     raised(Diagnostic::LOAD_ERROR, include_str!("load_error.md")),
     raised(OLD_SYNTAX, include_str!("old_syntax.md")),
     raised(Diagnostic::NOT_SIMULATED, include_str!("not_simulated.md")),

@@ -29,6 +29,7 @@ mod undefined_variable;
 mod unmatched_vars_file;
 mod unreached_producer;
 mod unused_input;
+mod unused_stub;
 mod writer_left_out;
 
 pub use catalogue::{RULES, Rule};

@@ -27,6 +27,7 @@ pub const KEYS: &[&str] = &[
     "check",
     "vault_password_file",
     "complete",
+    "machine",
     "facts",
     "results",
     "environment",

@@ -17,4 +17,4 @@ pub use fields::Fields;
 pub use file::{ExtraVars, KEYS, Scenario};
 pub use matrix::fits_cell;
 pub use pattern::matches;
-pub use stubs::{LookupStub, Stub, Stubs};
+pub use stubs::{LookupStub, Machine, Stub, Stubs};

@@ -12,6 +12,8 @@ use crate::yaml::Node;
 pub struct Stubs {
     /// What is not given is absent instead of unknown.
     pub complete: bool,
+    /// Hosts start as new installations, and remember what tasks do to them.
+    pub fresh_machine: bool,
     /// A pattern, and the profile or file that a scenario names for it. `facts` wins over these.
     pub named_facts: Vec<(String, Facts)>,
     /// A pattern of host or group names, and a map whose text may hold templates. Later entries win, key by key.
@@ -26,6 +28,16 @@ pub struct Stubs {
     pub lookups: Vec<LookupStub>,
 }
 
+/// What is known of a host beyond its facts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Machine {
+    /// Nothing
+    Unknown,
+    /// It is a new installation, and remembers what tasks do to it
+    Fresh,
+}
+
 /// What a module returns. Each selector is a pattern for [`super::matches`].
 #[derive(Clone, Debug, Default)]
 pub struct Stub {
@@ -38,6 +50,8 @@ pub struct Stub {
     pub hosts: Option<String>,
     /// A map whose text may hold templates.
     pub result: Value,
+    /// A map that each call merges into what the module keeps on the host, which `result` reads as `state`.
+    pub state: Option<Value>,
     pub span: Span,
 }
 
@@ -48,6 +62,7 @@ pub struct LookupStub {
     /// A pattern for [`super::matches`].
     pub term: Option<String>,
     pub result: Value,
+    pub span: Span,
 }
 
 impl Stubs {
@@ -73,6 +88,7 @@ impl Stubs {
         };
         Ok(Self {
             complete: scenario.get("complete")?.unwrap_or_default(),
+            fresh_machine: scenario.get("machine")? == Some(Machine::Fresh),
             facts: scenario
                 .entries("facts")?
                 .iter()
@@ -90,13 +106,14 @@ impl Stubs {
 
 impl Stub {
     fn read(node: &Node) -> Result<Self> {
-        let fields = Fields::new(node, "a stub", &["task", "module", "register", "hosts", "result"])?;
+        let fields = Fields::new(node, "a stub", &["task", "module", "register", "hosts", "state", "result"])?;
         Ok(Self {
             task: fields.text("task")?,
             module: fields.text("module")?,
             register: fields.text("register")?,
             hosts: fields.text("hosts")?,
             result: map(fields.required("result")?, "`result`")?,
+            state: fields.node("state").map(|state| map(state, "`state`")).transpose()?,
             span: node.span,
         })
     }
@@ -109,6 +126,7 @@ impl LookupStub {
             lookup: text(fields.required("lookup")?, "lookup")?,
             term: fields.text("term")?,
             result: fields.required("result")?.to_value(),
+            span: node.span,
         })
     }
 }

@@ -11,6 +11,7 @@ pub mod filters;
 pub mod inventory;
 pub mod jinja;
 pub mod loading;
+pub mod modules;
 pub mod running;
 pub mod templating;
 

@@ -204,8 +204,15 @@ pub fn contains(context: &dyn Context, container: &Value, item: &Value) -> Resul
         Data::Map(_) | Data::Str(_) | Data::Object(_) if defined(item)?.holds(Marks::UNKNOWN) => {
             Ok(if container.as_map().is_some() && container.truth().is_false() { Truth::False } else { unknown() })
         }
-        Data::Map(map) if map.contains_key(hashable(item)?) => Ok(Truth::True),
-        Data::Map(map) => Ok(match map.rest() {
+        Data::Map(map) if let Some(entry) = map.get(hashable(item)?) => {
+            // An open map's entry may itself be missing.
+            Ok(if map.rest().is_some() && entry.as_unknown().is_some() {
+                exists(entry)
+            } else {
+                Truth::True
+            })
+        }
+        Data::Map(map) => Ok(match map.rest_with(item) {
             Some(rest) => exists(&rest.field(&item.text()).into()),
             None if container.holds(Marks::UNKNOWN) && map.keys().any(|key| key.holds(Marks::UNKNOWN)) => unknown(),
             None => Truth::False,

@@ -9,7 +9,7 @@ mod outcome;
 use std::sync::Arc;
 
 use arcstr::ArcStr;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use frame::{Frame, FrameKind};
 pub use key::{KeyedStep, Link, TaskKey, TaskPath};
@@ -37,6 +37,8 @@ pub struct Trace {
     pub store: Store,
     /// Each definition that some evaluation read, by its name and origin, with the time of the first read.
     pub read: FxHashMap<(Name, Span), Time>,
+    /// Where the stubs that answered a module or a lookup are written.
+    pub used_stubs: FxHashSet<Span>,
 }
 
 /// A play that the run came to.

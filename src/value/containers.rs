@@ -121,6 +121,11 @@ impl Map {
         self.rest.as_ref()
     }
 
+    /// The rest, if a key that is not among the entries may be in it.
+    pub fn rest_with(&self, key: &Value) -> Option<&Arc<Unknown>> {
+        self.rest().filter(|rest| key.as_str().is_none_or(|key| !rest.lacks.contains(&key)))
+    }
+
     pub fn marks(&self) -> Marks {
         self.marks
     }

@@ -16,6 +16,15 @@ impl Name {
         Self(NAMES.get_or_intern(text))
     }
 
+    /// A name for playsim's own use, which no template can spell or list.
+    pub fn hidden(purpose: &str) -> Self {
+        Self::new(&format!("<{purpose}>"))
+    }
+
+    pub fn is_hidden(self) -> bool {
+        self.as_str().starts_with('<')
+    }
+
     pub fn as_str(self) -> &'static str {
         NAMES.resolve(&self.0)
     }

@@ -92,6 +92,8 @@ pub struct Unknown {
     pub text: Option<ArcStr>,
     /// If there are any, and it is defined, the value is one of these. They hold no unknown.
     pub choices: Vec<Value>,
+    /// As the rest of a map: the keys that are certainly not among it.
+    pub lacks: &'static [&'static str],
 }
 
 impl Unknown {
@@ -110,6 +112,7 @@ impl Unknown {
             exists: true,
             text: None,
             choices: Vec::new(),
+            lacks: &[],
         }
     }
 

@@ -1,7 +1,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::magic::NAMES;
 use super::store::grown;
@@ -33,6 +33,8 @@ pub struct Reader<'a> {
     pub(super) cycles: Cell<u32>,
     read: RefCell<FxHashMap<(Name, Span), Time>>,
     log: RefCell<Option<Log>>,
+    /// Where the stubs that have answered are written.
+    pub used_stubs: RefCell<FxHashSet<Span>>,
 }
 
 impl<'a> Reader<'a> {
@@ -49,6 +51,7 @@ impl<'a> Reader<'a> {
             cycles: Cell::new(0),
             read: RefCell::default(),
             log: RefCell::default(),
+            used_stubs: RefCell::default(),
         }
     }
 

@@ -28,7 +28,7 @@ impl View<'_> {
             .chain(NAMES.of_host())
             .chain(locals)
             .unique()
-            .filter(|name| self.bindings(*name).next().is_some())
+            .filter(|name| !name.is_hidden() && self.bindings(*name).next().is_some())
             .collect()
     }
 
@@ -161,6 +161,7 @@ impl Resolver for View<'_> {
         let stub = stubs.lookups.iter().find(|stub| {
             stub.lookup == lookup && stub.term.as_ref().is_none_or(|pattern| matches(pattern, &term.text()))
         });
+        stub.inspect(|stub| self.note_stub(stub.span));
         let variable = || stubs.environment.get(term).filter(|_| lookup == "env").cloned();
         let empty = || {
             (stubs.complete && matches!(lookup, "env" | "pipe" | "lines" | "url"))

@@ -49,6 +49,8 @@ fn slot(host: Option<HostId>) -> usize {
 
 pub struct Store {
     pub folders: VarsFolders,
+    /// When a task first may have created files on the controller.
+    pub controller_written: Option<Time>,
     /// Each with the position of the previous write of that name and host. Positions count from 1.
     writes: Vec<(Write, u32)>,
     /// By name and then by host, the position of the last write.
@@ -69,6 +71,7 @@ impl Store {
     pub fn new(folders: VarsFolders) -> Self {
         Self {
             folders,
+            controller_written: None,
             writes: Vec::new(),
             last: Vec::new(),
             written: Vec::new(),
@@ -84,7 +87,7 @@ impl Store {
     pub fn write(&mut self, host: HostId, name: Name, write: Write) {
         self.note_varying(name);
         let column = grown(&mut self.last, name.index());
-        if column.is_empty() {
+        if column.is_empty() && !name.is_hidden() {
             self.written.push(name);
         }
         let last = grown(column, host.0 as usize);

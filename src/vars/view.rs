@@ -93,6 +93,17 @@ impl<'a> View<'a> {
         self.reader.stubs
     }
 
+    /// Notes that the stub written there has answered.
+    pub fn note_stub(&self, span: crate::source::Span) {
+        self.reader.used_stubs.borrow_mut().insert(span);
+    }
+
+    /// Whether an earlier task may have created files on the controller.
+    pub fn controller_may_have_changed(&self) -> bool {
+        self.do_not_remember();
+        self.store.controller_written.is_some_and(|time| time < self.time)
+    }
+
     pub fn clear_locals(&self) {
         self.locals.borrow_mut().clear();
     }

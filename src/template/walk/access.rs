@@ -128,7 +128,9 @@ impl Walker<'_> {
                 Some(Unknown::unmodelled("an attribute of a number").into())
             }
             Data::Map(_) if hashable(defined(key)?).is_err() => None,
-            Data::Map(map) => map.get(key).cloned().or_else(|| Some(map.rest()?.field(&key.shown_text()).into())),
+            Data::Map(map) => {
+                map.get(key).cloned().or_else(|| Some(map.rest_with(key)?.field(&key.shown_text()).into()))
+            }
             Data::List(_) if let Some(name) = key.as_str() => jinja::group_field(self, container, name),
             Data::List(list) if !matches!(list.kind, ListKind::View(_) | ListKind::Generator) => {
                 index(list.len()).and_then(|index| list.get(index).cloned())

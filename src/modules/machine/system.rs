@@ -1,0 +1,98 @@
+//! Packages, services, users and groups.
+
+use super::{Aspect, Change, Machine};
+use crate::value::Value;
+
+impl Machine<'_> {
+    /// The names in an argument, if each is certain and stands for one thing.
+    fn names(&self, options: &[&str]) -> Option<Vec<String>> {
+        let given = self.call.argument(options).filter(|given| given.first_unknown().is_none())?;
+        let items = given.as_list().map_or(std::slice::from_ref(&given), |items| items);
+        let names: Vec<String> = items
+            .iter()
+            .flat_map(|item| item.text().split(',').map(|name| name.trim().into()).collect::<Vec<_>>())
+            .collect();
+        let is_plain = |name: &String| name.chars().all(|letter| letter.is_alphanumeric() || "-_.+".contains(letter));
+        names.iter().all(is_plain).then_some(names)
+    }
+
+    /// Sets an aspect, and says whether that changes it.
+    fn switch(&mut self, name: &str, aspect: Aspect, wanted: bool) -> Option<bool> {
+        let before = self.flag(name, aspect);
+        self.set(name, aspect, wanted);
+        before.map(|before| before != wanted)
+    }
+
+    fn state_option(&self) -> Value {
+        self.call.argument(&["state"]).unwrap_or_else(|| "present".into())
+    }
+
+    pub(super) fn packages(&mut self) {
+        let state = self.state_option();
+        let wanted = match state.as_str() {
+            Some("present" | "installed" | "latest") => Some(true),
+            Some("absent" | "removed") => Some(false),
+            _ => None,
+        };
+        let modelled = self.beyond(&["name", "pkg", "package", "state", "update_cache", "cache_valid_time"]);
+        let is_partial = self.call.argument(&["only_upgrade", "update_only", "download_only", "list"]).is_some();
+        let Some((wanted, names)) = wanted.zip(self.names(&["name", "pkg", "package"])).filter(|_| !is_partial) else {
+            self.record(Change::Unseen { system_only: true });
+            return self.record(Change::Forgotten(Aspect::Package));
+        };
+        let mut parts: Vec<_> =
+            names.iter().map(|name| self.flag(name, Aspect::Package).map(|was| was != wanted)).collect();
+        if parts.iter().any(|part| *part != Some(false)) {
+            // Other packages come and go with it, and so do their files and services.
+            let aspects = if wanted { &[][..] } else { &[Aspect::Package, Aspect::Running, Aspect::Enabled] };
+            aspects.iter().for_each(|aspect| self.record(Change::Forgotten(*aspect)));
+            self.record(Change::Unseen { system_only: true });
+        }
+        names.iter().for_each(|name| self.set(name, Aspect::Package, wanted));
+        parts.extend([modelled, (state.as_str() != Some("latest")).then_some(false)]);
+        self.changed(parts);
+    }
+
+    pub(super) fn service(&mut self) {
+        let (state, enabled) = (self.call.argument(&["state"]), self.call.argument(&["enabled"]));
+        let options = ["name", "service", "unit", "state", "enabled", "daemon_reload"];
+        let running = state.map(|state| state.as_str().map(|state| state != "stopped"));
+        let restarts =
+            self.call.argument(&["state"]).is_some_and(|it| matches!(it.as_str(), Some("restarted" | "reloaded")));
+        let name = self.names(&options[..3]).and_then(|names| names.into_iter().next());
+        let mut parts = vec![self.beyond(&options), Some(restarts)];
+        if running.is_some_and(|running| running != Some(false)) {
+            self.record(Change::Unseen { system_only: true });
+        }
+        for (aspect, wanted) in [(Aspect::Running, running), (Aspect::Enabled, enabled.map(|it| it.as_flag()))] {
+            match (wanted, &name) {
+                (None, _) => {}
+                (Some(Some(wanted)), Some(name)) => {
+                    parts.push(self.switch(name.trim_end_matches(".service"), aspect, wanted))
+                }
+                _ => {
+                    parts.push(None);
+                    self.record(Change::Forgotten(aspect));
+                }
+            }
+        }
+        self.changed(parts);
+    }
+
+    pub(super) fn account(&mut self, aspect: Aspect) {
+        let wanted = self.state_option().as_str().map(|state| state == "present");
+        let name = self.names(&["name", "user"]).and_then(|names| names.into_iter().next());
+        let Some((wanted, name)) = wanted.zip(name) else { return self.other_module() };
+        if aspect == Aspect::User {
+            // A user may get a group and a home of its own.
+            self.record(Change::Set(name.clone(), Aspect::Group, super::State::Unknown));
+            if self.call.argument(&["home"]).is_some()
+                && let Some(home) = self.target(&["home"], true)
+            {
+                self.record(Change::Disturbed(home));
+            }
+        }
+        let switches = self.switch(&name, aspect, wanted);
+        self.changed([switches, self.beyond(&["name", "user", "state", "system"])]);
+    }
+}

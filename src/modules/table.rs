@@ -1,0 +1,55 @@
+//! The argument specs of the builtin modules, from `data/modules/arguments.tsv`. Each is parsed when it is first needed.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::semantics::{Behaviour, Semantics, Version};
+use crate::value::{Entries, Value};
+
+const TABLE: &str = include_str!("../../data/modules/arguments.tsv");
+
+type Specs = FxHashMap<(String, Version), Option<Value>>;
+
+/// A map as [`super::spec::check`] takes it. None if the table does not have this module in this version.
+pub fn spec_of(module: &str, semantics: &Semantics) -> Option<Value> {
+    static SPECS: LazyLock<Mutex<Specs>> = LazyLock::new(Mutex::default);
+    SPECS.lock().entry((module.into(), semantics.version)).or_insert_with(|| parse(module, semantics)).clone()
+}
+
+fn parse(module: &str, semantics: &Semantics) -> Option<Value> {
+    let (mut options, mut spec) = (Entries::default(), Entries::default());
+    let rows = TABLE.lines().filter_map(|line| line.strip_prefix(module)?.strip_prefix('\t'));
+    for (first, last, kind, name, json) in rows.filter_map(|row| row.split('\t').collect_tuple()) {
+        let last: Version = last.parse().ok()?;
+        if semantics.has(Behaviour { first: first.parse().ok()?, end: Version::new(last.major, last.minor + 1) }) {
+            let value = Value::from_json(&serde_json::from_str(json).ok()?, &|text| text.into());
+            if kind == "option" { &mut options } else { &mut spec }.insert(name.into(), value);
+        }
+    }
+    (!spec.is_empty()).then(|| Value::map(spec.into_iter().chain([("options".into(), options.into())])))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn has_option(module: &str, version: &str, option: &str) -> Option<bool> {
+        let semantics = Semantics { version: version.parse().unwrap(), ..Semantics::default() };
+        Some(spec_of(module, &semantics)?.get("options")?.get(option).is_some())
+    }
+
+    #[test]
+    fn options_follow_the_version() {
+        assert_eq!(has_option("command", "2.13", "warn"), Some(true));
+        assert_eq!(has_option("command", "2.14", "warn"), Some(false));
+        assert_eq!(has_option("command", "2.8", "warn"), None);
+    }
+
+    #[test]
+    fn the_table_reaches_the_newest_version() {
+        assert_eq!(has_option("file", &Version::NEWEST.to_string(), "path"), Some(true));
+    }
+}
