@@ -110,7 +110,10 @@ impl Project {
     pub fn report(&self, Simulation { trace, findings }: &Simulation) -> Report {
         let report = Report::new(findings, trace, self.sources(), self.engine.semantics(), &self.ansible.reason);
         let stubs = &self.inputs.stubs;
-        Report { assumption: (stubs.fresh_machine && !stubs.complete).then_some(crate::modules::FRESH_MACHINE), ..report }
+        Report {
+            assumption: (stubs.fresh_machine && !stubs.complete).then_some(crate::modules::FRESH_MACHINE),
+            ..report
+        }
     }
 }
 

@@ -21,5 +21,8 @@ struct Document<'a> {
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let Report { ansible, findings, recap, aborted, .. } = report;
-    write_json(&Document { version: VERSION, ansible, assumption: report.assumption, aborted: *aborted, findings, recap }, out)
+    write_json(
+        &Document { version: VERSION, ansible, assumption: report.assumption, aborted: *aborted, findings, recap },
+        out,
+    )
 }

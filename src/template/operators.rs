@@ -206,11 +206,7 @@ pub fn contains(context: &dyn Context, container: &Value, item: &Value) -> Resul
         }
         Data::Map(map) if let Some(entry) = map.get(hashable(item)?) => {
             // An open map's entry may itself be missing.
-            Ok(if map.rest().is_some() && entry.as_unknown().is_some() {
-                exists(entry)
-            } else {
-                Truth::True
-            })
+            Ok(if map.rest().is_some() && entry.as_unknown().is_some() { exists(entry) } else { Truth::True })
         }
         Data::Map(map) => Ok(match map.rest_with(item) {
             Some(rest) => exists(&rest.field(&item.text()).into()),
