@@ -1,14 +1,15 @@
 //! Precedence: the definitions of a name, highest first.
 
 use std::borrow::Cow;
+use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
 
-use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::magic::NAMES;
 use super::{Guard, GuardedLayer, Time, View};
-use crate::definition::Level;
+use super::store::Places;
+use crate::definition::{Definition, Level};
 use crate::source::Span;
 use crate::value::{Entries, Name, Truth, Unknown, Value};
 
@@ -33,12 +34,8 @@ impl<'a> Binding<'a> {
         Self { value: Cow::Owned(value), level, origin, guard: &CERTAIN, written: None }
     }
 
-    fn in_layers(layers: &'a [GuardedLayer], name: Name) -> impl Iterator<Item = Self> {
-        layers.iter().rev().filter_map(move |layer| {
-            let definition = layer.definitions.names.get(&name)?;
-            let value = Cow::Borrowed(&definition.value);
-            Some(Self { value, level: layer.level, origin: definition.origin, guard: &layer.guard, written: None })
-        })
+    fn defined(definition: &'a Definition, level: Level, guard: &'a Guard) -> Self {
+        Self { value: Cow::Borrowed(&definition.value), level, origin: definition.origin, guard, written: None }
     }
 }
 
@@ -47,36 +44,73 @@ pub(super) type Effective<'a> = SmallVec<[(Binding<'a>, Option<Arc<Unknown>>); 1
 
 impl<'a> View<'a> {
     /// Every definition of a name, highest first.
-    pub fn bindings(&self, name: Name) -> impl Iterator<Item = Binding<'a>> {
-        self.host_bindings(name).merge_by(self.shared_bindings(name), |own, shared| own.level >= shared.level)
-    }
-
-    pub(super) fn shared_bindings(&self, name: Name) -> impl Iterator<Item = Binding<'a>> + use<'a> {
-        let layers = &self.shared.layers[..self.reader.layers_up_to(self, name)];
-        layers.iter().rev().filter_map(move |layer| {
-            let definition = layer.definitions.names.get(&name)?;
-            let value = Cow::Borrowed(&definition.value);
-            Some(Binding { value, level: layer.level, origin: definition.origin, guard: &CERTAIN, written: None })
-        })
-    }
-
-    fn host_bindings(&self, name: Name) -> impl Iterator<Item = Binding<'a>> {
-        let (store, time) = (self.store, self.time);
-        let local = self.locals.borrow().iter().rev().find(|(local, _)| *local == name).map(|(_, value)| value.clone());
-        let top = local.map(|value| (value, Level::Local)).or_else(|| Some((self.magic(name)?, Level::Magic)));
-        let writes = self.host.into_iter().flat_map(move |host| store.writes(host, name, time));
-        let written = [Level::SetFact, Level::IncludeVars].into_iter().flat_map(move |level| {
-            writes.clone().filter(move |write| write.level == level).map(move |write| {
-                let value = Cow::Borrowed(&write.value);
-                Binding { value, level, origin: write.origin, guard: &write.guard, written: Some(write.time) }
-            })
+    pub fn bindings(&self, name: Name) -> impl Iterator<Item = Binding<'a>> + use<'a> {
+        let mut all = SmallVec::<[_; 2]>::new();
+        _ = self.visit_bindings(name, |binding| {
+            all.push(binding);
+            Continue(())
         });
-        let inventory = self.layers.into_iter().flat_map(|layers| [&layers.own, &layers.class.layers]);
-        (top.map(|(value, level)| Binding::supplied(value, level, Span::default())).into_iter())
-            .chain(written)
-            .chain(Binding::in_layers(self.vars_files, name))
-            .chain(std::iter::once_with(move || self.fact(name)).flatten())
-            .chain(inventory.flat_map(move |layers| Binding::in_layers(layers, name)))
+        all.into_iter()
+    }
+
+    /// Lets the shared layers in between the host's own definitions.
+    fn visit_bindings(&self, name: Name, mut visit: impl FnMut(Binding<'a>) -> ControlFlow<()>) -> ControlFlow<()> {
+        let mut shared = &self.shared.layers[..self.reader.layers_up_to(self, name)];
+        let mut down_to = |own: Option<Binding<'a>>| {
+            while let Some((layer, lower)) = shared.split_last()
+                && own.as_ref().is_none_or(|own| own.level < layer.level)
+            {
+                shared = lower;
+                if let Some(definition) = layer.definitions.names.get(&name) {
+                    visit(Binding::defined(definition, layer.level, &CERTAIN))?;
+                }
+            }
+            own.map_or(Continue(()), &mut visit)
+        };
+        let places = self.store.places(name);
+        if !places.is_empty() {
+            self.visit_own(name, places, &mut |own| down_to(Some(own)))?;
+        }
+        down_to(None)
+    }
+
+    fn visit_own(
+        &self,
+        name: Name,
+        places: Places,
+        visit: &mut impl FnMut(Binding<'a>) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        if places.contains(Places::LOCALS) {
+            let local = self.locals.borrow().iter().rev().find(|(local, _)| *local == name).cloned();
+            local.map_or(Continue(()), |(_, value)| visit(Binding::supplied(value, Level::Local, Span::default())))?;
+        }
+        if places.contains(Places::MAGIC)
+            && let Some(value) = self.magic(name)
+        {
+            visit(Binding::supplied(value, Level::Magic, Span::default()))?;
+        }
+        if let Some(host) = self.host.filter(|_| places.contains(Places::WRITES)) {
+            for level in [Level::SetFact, Level::IncludeVars] {
+                for write in self.store.writes(host, name, self.time).filter(|write| write.level == level) {
+                    let (value, written) = (Cow::Borrowed(&write.value), Some(write.time));
+                    visit(Binding { value, level, origin: write.origin, guard: &write.guard, written })?;
+                }
+            }
+        }
+        let in_layers = |layers: &'a [GuardedLayer]| {
+            layers.iter().rev().filter_map(move |layer| {
+                Some(Binding::defined(layer.definitions.names.get(&name)?, layer.level, &layer.guard))
+            })
+        };
+        in_layers(self.vars_files).try_for_each(&mut *visit)?;
+        if places.contains(Places::FACTS) {
+            self.fact(name).map_or(Continue(()), &mut *visit)?;
+        }
+        if let Some(layers) = self.layers.filter(|_| places.contains(Places::LAYERS)) {
+            in_layers(&layers.own).try_for_each(&mut *visit)?;
+            in_layers(&layers.class.layers).try_for_each(visit)?;
+        }
+        Continue(())
     }
 
     fn fact(&self, name: Name) -> Option<Binding<'a>> {
@@ -92,10 +126,10 @@ impl<'a> View<'a> {
         Some(Binding::supplied(value?, Level::Facts, self.facts.map(|facts| facts.origin).unwrap_or_default()))
     }
 
-    /// Cuts `bindings` off below the one that certainly wins under this view's guard.
-    pub(super) fn effective(&self, bindings: impl Iterator<Item = Binding<'a>>) -> Effective<'a> {
+    /// The definitions down to the one that certainly wins under this view's guard.
+    pub(super) fn effective(&self, name: Name) -> Effective<'a> {
         let (mut effective, mut assumed) = (Effective::new(), None::<Guard>);
-        for binding in bindings {
+        _ = self.visit_bindings(name, |binding| {
             let holds = match &assumed {
                 _ if binding.guard.is_certain() => Truth::True,
                 Some(assumed) => assumed.implies(binding.guard),
@@ -106,11 +140,11 @@ impl<'a> View<'a> {
                 Truth::Unknown(condition) if effective.len() >= MOST_UNCERTAIN => {
                     let anything = Unknown { exists: false, ..Unknown::caused_by(condition.cause.clone()) };
                     effective.push((Binding::supplied(anything.into(), binding.level, binding.origin), None));
-                    break;
+                    return Break(());
                 }
                 Truth::Unknown(condition) => {
                     // A lower definition counts only where this one did not happen.
-                    let so_far = assumed.unwrap_or_else(|| self.guard.borrow().clone());
+                    let so_far = assumed.take().unwrap_or_else(|| self.guard.borrow().clone());
                     assumed = Some(so_far.and(&Arc::new(condition.negation())));
                     effective.push((binding, Some(condition)));
                 }
@@ -120,11 +154,12 @@ impl<'a> View<'a> {
                         && binding.level < Level::Magic;
                     effective.push((binding, None));
                     if !merges {
-                        break;
+                        return Break(());
                     }
                 }
             }
-        }
+            Continue(())
+        });
         effective
     }
 

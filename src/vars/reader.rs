@@ -4,8 +4,9 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::magic::NAMES;
-use super::store::grown;
+use super::store::{Places, grown};
 use super::{Guard, Scope, Store, Table, Time, View};
+use crate::definition::Level;
 use crate::inventory::HostId;
 use crate::python;
 use crate::scenario::Stubs;
@@ -64,9 +65,8 @@ impl<'a> Reader<'a> {
         time: Time,
         guard: Guard,
     ) -> View<'a> {
-        if !store.is_varying(NAMES.guard) {
-            let synonyms = NAMES.synonyms.into_iter().flatten();
-            NAMES.of_host().into_iter().chain(synonyms).chain([NAMES.guard]).for_each(|name| store.note_varying(name));
+        if store.places(NAMES.guard).is_empty() {
+            NAMES.of_host().into_iter().chain([NAMES.guard]).for_each(|name| store.note(name, Places::MAGIC));
         }
         View {
             reader: self,
@@ -114,15 +114,12 @@ impl<'a> Reader<'a> {
         let top = grown(&mut tops, name.index());
         if top.0 != view.shared.id {
             let position = view.shared.layers.iter().rposition(|layer| layer.definitions.names.contains_key(&name));
-            *top = (view.shared.id, position.map_or(0, |position| position as u32 + 1));
             // A fact can appear under such a name without ever being written.
-            if !view.store.is_varying(name) && name.as_str().starts_with("ansible_") {
-                let is_magic =
-                    position.is_some_and(|at| view.shared.layers[at].level == crate::definition::Level::Magic);
-                if !is_magic {
-                    view.store.note_varying(name);
-                }
+            let is_magic = || position.is_some_and(|at| view.shared.layers[at].level == Level::Magic);
+            if top.0 == 0 && name.as_str().starts_with("ansible_") && !is_magic() {
+                view.store.note(name, Places::FACTS);
             }
+            *top = (view.shared.id, position.map_or(0, |position| position as u32 + 1));
         }
         top.1 as usize
     }

@@ -22,6 +22,19 @@ pub struct Write {
     pub guard: Guard,
 }
 
+bitflags::bitflags! {
+    /// Where a name may have a definition that is not shared by all hosts.
+    #[derive(Clone, Copy, Default)]
+    pub(super) struct Places: u8 {
+        const LOCALS = 1;
+        const MAGIC = 1 << 1;
+        const WRITES = 1 << 2;
+        const FACTS = 1 << 3;
+        /// The inventory's, or a play's `vars_files`.
+        const LAYERS = 1 << 4;
+    }
+}
+
 /// The values that something took for each host over time.
 struct History<T>(Vec<Vec<(Time, T)>>);
 
@@ -59,8 +72,8 @@ pub struct Store {
     facts: History<Arc<Facts>>,
     vars_files: History<Arc<[GuardedLayer]>>,
     opaque: History<Arc<Unknown>>,
-    /// By name: hosts may differ in it. Every other name is looked up in the shared layers alone.
-    varying: RefCell<Vec<bool>>,
+    /// By name. Hosts cannot differ in a name that has none.
+    places: RefCell<Vec<Places>>,
     /// Some host may have variables whose names are unknown.
     any_opaque: Cell<bool>,
     /// Counts the changes to the two fields above.
@@ -78,14 +91,14 @@ impl Store {
             facts: History(Vec::new()),
             vars_files: History(Vec::new()),
             opaque: History(Vec::new()),
-            varying: RefCell::default(),
+            places: RefCell::default(),
             any_opaque: Cell::new(false),
             generation: Cell::new(0),
         }
     }
 
     pub fn write(&mut self, host: HostId, name: Name, write: Write) {
-        self.note_varying(name);
+        self.note(name, Places::WRITES);
         let column = grown(&mut self.last, name.index());
         if column.is_empty() && !name.is_hidden() {
             self.written.push(name);
@@ -114,7 +127,9 @@ impl Store {
     }
 
     pub fn set_facts(&mut self, host: HostId, time: Time, facts: Arc<Facts>) {
-        facts.names().for_each(|name| self.note_varying(Name::new(name)));
+        // Those with the prefix are noted when they are read.
+        let unprefixed = facts.names().filter(|name| !name.starts_with("ansible_"));
+        unprefixed.for_each(|name| self.note(Name::new(name), Places::FACTS));
         self.facts.push(slot(Some(host)), time, facts);
     }
 
@@ -147,23 +162,26 @@ impl Store {
         self.opaque.push(slot(Some(host)), time, cause);
     }
 
-    pub(super) fn is_varying(&self, name: Name) -> bool {
-        self.varying.borrow().get(name.index()).copied().unwrap_or(false)
+    pub(super) fn places(&self, name: Name) -> Places {
+        self.places.borrow().get(name.index()).copied().unwrap_or_default()
     }
 
     pub(super) fn any_opaque(&self) -> bool {
         self.any_opaque.get()
     }
 
-    pub(super) fn note_varying(&self, name: Name) {
-        if !std::mem::replace(grown(&mut self.varying.borrow_mut(), name.index()), true) {
+    pub(super) fn note(&self, name: Name, place: Places) {
+        let mut places = self.places.borrow_mut();
+        let places = grown(&mut places, name.index());
+        if places.is_empty() {
             self.generation.update(|count| count + 1);
         }
+        *places |= place;
     }
 
     pub(super) fn note_layers(&self, layers: &[GuardedLayer]) {
         for layer in layers {
-            layer.definitions.names.keys().for_each(|name| self.note_varying(*name));
+            layer.definitions.names.keys().for_each(|name| self.note(*name, Places::LAYERS));
             if layer.definitions.opaque.is_some() {
                 self.note_opaque();
             }

@@ -10,6 +10,7 @@ use super::bindings::{Binding, Effective};
 use super::magic::NAMES;
 use super::memo::Reads;
 use super::scope::Shared;
+use super::store::Places;
 use super::world::HostLayers;
 use super::{Facts, Guard, GuardedLayer, Reader, Scope, Store, Time};
 use crate::definition::Level;
@@ -81,7 +82,7 @@ impl<'a> View<'a> {
 
     /// Evaluates with further variables above all others.
     pub fn with_locals<T>(&self, variables: &[(Name, Value)], evaluate: impl FnOnce() -> T) -> T {
-        variables.iter().for_each(|(name, _)| self.store.note_varying(*name));
+        variables.iter().for_each(|(name, _)| self.store.note(*name, Places::LOCALS));
         let before = self.locals.borrow().len();
         self.locals.borrow_mut().extend_from_slice(variables);
         let result = evaluate();
@@ -117,7 +118,7 @@ impl<'a> View<'a> {
 
     /// Defines a variable above all others, for as long as this view lives.
     pub fn set_local(&self, name: Name, value: Value) {
-        self.store.note_varying(name);
+        self.store.note(name, Places::LOCALS);
         let mut locals = self.locals.borrow_mut();
         match locals.iter_mut().rev().find(|(local, _)| *local == name) {
             Some(local) => local.1 = value,
@@ -159,7 +160,7 @@ impl<'a> View<'a> {
 
     /// Renders a keyword or an argument, in which nothing may stay undefined.
     pub fn finish(&self, value: &Value) -> Result<Value> {
-        if !value.holds(Marks::TEMPLATE | Marks::UNDEFINED | Marks::OBJECT) {
+        if !value.holds(Marks::TEMPLATE | Engine::UNFINISHED) {
             return Ok(value.clone());
         }
         let table = self.reader.table(self, fingerprint_of(("finish", value.fingerprint())));
@@ -221,15 +222,11 @@ impl<'a> View<'a> {
     /// Whether hosts of one step may differ in this name.
     pub(super) fn varies(&self, name: Name) -> bool {
         let is_shared = self.reader.layers_up_to(self, name) > 0;
-        self.store.is_varying(name) || !is_shared && self.store.any_opaque()
+        !self.store.places(name).is_empty() || !is_shared && self.store.any_opaque()
     }
 
     fn sources_of(&self, name: Name) -> Effective<'a> {
-        let mut effective = if self.varies(name) {
-            self.effective(self.bindings(name))
-        } else {
-            self.effective(self.shared_bindings(name))
-        };
+        let mut effective = self.effective(name);
         if let [(below, None)] = &effective[..]
             && below.level < Level::Facts
             && below.value.as_map().is_some()
