@@ -6,6 +6,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use arcstr::ArcStr;
 use rustc_hash::FxHashMap;
 
 use super::{Time, View};
@@ -22,7 +23,8 @@ pub(super) struct Reads {
     pub shared: Vec<(Name, u64)>,
     /// The reads of nested evaluations. Their other fields are folded into this one's.
     nested: Vec<Rc<Reads>>,
-    pub varying: Vec<Name>,
+    /// Each with the one key of it that was read, if no more was.
+    varying: Vec<(Name, Option<ArcStr>)>,
     /// Other hosts were read, so the result holds for this time alone.
     pub time: Option<Time>,
     pub search_path: Option<u64>,
@@ -35,8 +37,12 @@ pub(super) struct Reads {
 
 impl Reads {
     pub fn add_varying(&mut self, name: Name) {
-        if !self.varying.contains(&name) {
-            self.varying.push(name);
+        self.add_entry(name, None);
+    }
+
+    pub fn add_entry(&mut self, name: Name, key: Option<&ArcStr>) {
+        if !self.varying.iter().any(|known| known.0 == name && known.1.as_ref() == key) {
+            self.varying.push((name, key.cloned()));
         }
     }
 
@@ -46,7 +52,7 @@ impl Reads {
 
     fn add(&mut self, nested: &Rc<Reads>) {
         self.count();
-        nested.varying.iter().for_each(|name| self.add_varying(*name));
+        nested.varying.iter().for_each(|(name, key)| self.add_entry(*name, key.as_ref()));
         self.time = self.time.or(nested.time);
         self.search_path = self.search_path.or(nested.search_path);
         self.unrepeatable |= nested.unrepeatable;
@@ -143,7 +149,7 @@ impl View<'_> {
         let stamp = self.stamp();
         if reads.checked.get().0 != stamp {
             let holds =
-                reads.shared.iter().all(|(name, found)| !self.varies(*name) && self.fingerprint(*name) == *found)
+                reads.shared.iter().all(|(name, found)| !self.varies(*name) && self.fingerprint(*name, None) == *found)
                     && reads.nested.iter().all(|nested| self.shares(nested));
             reads.checked.set((stamp, holds));
         }
@@ -151,6 +157,6 @@ impl View<'_> {
     }
 
     fn key(&self, reads: &Reads) -> u64 {
-        reads.varying.iter().map(|name| self.fingerprint(*name)).fold(0, mix)
+        reads.varying.iter().map(|(name, key)| self.fingerprint(*name, key.as_deref())).fold(0, mix)
     }
 }

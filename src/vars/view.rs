@@ -242,32 +242,44 @@ impl<'a> View<'a> {
     }
 
     /// Stands for all that a read of this name depends on, before rendering.
-    pub(super) fn fingerprint(&self, name: Name) -> u64 {
+    pub(super) fn fingerprint(&self, name: Name, key: Option<&str>) -> u64 {
         if name == NAMES.guard {
-            self.guard.borrow().fingerprint()
-        } else {
-            fingerprint_of_sources(&self.sources_of(name))
+            return self.guard.borrow().fingerprint();
         }
+        let sources = self.sources_of(name);
+        key.and_then(|key| plain_entry(&sources, key)).map_or_else(|| fingerprint_of_sources(&sources), |it| it.fingerprint())
     }
 
     /// The definitions in effect, noted as read.
     pub(super) fn read_sources(&self, name: Name) -> Effective<'a> {
         let sources = self.sources_of(name);
+        self.note_read(name, None, &sources);
+        sources
+    }
+
+    fn note_read(&self, name: Name, key: Option<&ArcStr>, sources: &Effective) {
         self.record(|reads| {
             reads.count();
             if self.varies(name) {
-                reads.add_varying(name);
+                reads.add_entry(name, key);
             } else if !reads.shared.iter().rev().take(16).any(|(known, _)| *known == name) {
-                reads.shared.push((name, fingerprint_of_sources(&sources)));
+                reads.shared.push((name, fingerprint_of_sources(sources)));
             }
         });
         self.reader.note_read(self, name, sources.iter().map(|(binding, _)| binding.origin));
-        sources
     }
 
     /// A variable, and how many of the subscripts after it were taken before rendering.
     pub(super) fn get_within(&self, name: Name, keys: &[Value]) -> Result<(Value, usize)> {
-        let sources = self.read_sources(name);
+        let sources = self.sources_of(name);
+        // Hosts differ in their facts and results, but seldom in the one entry that is read.
+        if let Some(Data::Str(key)) = keys.first().map(|key| &key.data).filter(|_| self.varies(name))
+            && let Some(entry) = plain_entry(&sources, key)
+        {
+            self.note_read(name, Some(key), &sources);
+            return Ok((entry, 1));
+        }
+        self.note_read(name, None, &sources);
         if let [(binding, None)] = &sources[..] {
             let (inner, taken) = self.descend(name, &binding.value, keys);
             return Ok((self.render_binding(name, binding, &inner)?, taken));
@@ -350,6 +362,14 @@ impl<'a> View<'a> {
             };
             lenient.marked(value.marks.spreading())
         })
+    }
+}
+
+/// An entry of a map that certainly is the variable, and holds no template.
+fn plain_entry(sources: &Effective, key: &str) -> Option<Value> {
+    match &sources[..] {
+        [(binding, None)] if !binding.value.needs_rendering() => binding.value.get(key),
+        _ => None,
     }
 }
 
