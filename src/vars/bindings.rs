@@ -7,8 +7,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::magic::NAMES;
-use super::{Guard, GuardedLayer, Time, View};
 use super::store::Places;
+use super::{Guard, GuardedLayer, Time, View};
 use crate::definition::{Definition, Level};
 use crate::source::Span;
 use crate::value::{Entries, Name, Truth, Unknown, Value};

@@ -247,7 +247,8 @@ impl<'a> View<'a> {
             return self.guard.borrow().fingerprint();
         }
         let sources = self.sources_of(name);
-        key.and_then(|key| plain_entry(&sources, key)).map_or_else(|| fingerprint_of_sources(&sources), |it| it.fingerprint())
+        key.and_then(|key| plain_entry(&sources, key))
+            .map_or_else(|| fingerprint_of_sources(&sources), |it| it.fingerprint())
     }
 
     /// The definitions in effect, noted as read.
@@ -367,10 +368,10 @@ impl<'a> View<'a> {
 
 /// An entry of a map that certainly is the variable, and holds no template.
 fn plain_entry(sources: &Effective, key: &str) -> Option<Value> {
-    match &sources[..] {
-        [(binding, None)] if !binding.value.needs_rendering() => binding.value.get(key),
-        _ => None,
-    }
+    let [(Binding { value, .. }, None)] = &sources[..] else { return None };
+    // Before 2.19 one unsafe entry makes unsafe whatever reads any other.
+    let is_uniform = value.marks.contains(Marks::UNSAFE) || !value.holds(Marks::UNSAFE | Marks::TEMPLATE);
+    value.get(key).filter(|_| is_uniform)
 }
 
 fn fingerprint_of_sources(sources: &Effective) -> u64 {
