@@ -270,3 +270,33 @@ fn an_include_that_runs_once_keeps_the_other_hosts_out() {
     let scratch = Scratch::new(&[("hosts", "a\nb\n"), ("site.yml", site), ("inner.yml", "- {name: Inner, debug: }\n")]);
     assert_eq!(gist(&scratch, "--task Inner --host b"), "not-reached run-once");
 }
+
+#[test]
+fn a_handler_names_the_task_that_would_have_to_change() {
+    let site = "- hosts: all\n  tasks:\n    - {name: Edit, file: path=/a, notify: reload}\n  handlers:\n    - {name: Reload, listen: reload, debug: }\n";
+    let scratch = Scratch::new(&[("hosts", "a\n"), ("site.yml", site), ("quiet.yml", "complete: true\n")]);
+    assert_eq!(gist(&scratch, "--task Reload"), "maybe");
+    let expected = "not-reached not-notified; the task at site.yml:3 reports a change: ran by run";
+    assert_eq!(gist(&scratch, "--task Reload --scenario quiet.yml"), expected);
+}
+
+#[test]
+fn the_short_form_has_only_what_decides() {
+    use playsim::cli::{Environment, Flags, Inputs, Invocation, Project};
+    use playsim::report::{HostNames, why};
+
+    let site = "- hosts: all\n  tasks:\n    - {name: Go, debug: , vars: {n: 1}, when: [n > 0, n > 1, n < 5]}\n";
+    let scratch = Scratch::new(&[("site.yml", site)]);
+    let mut flags = Flags { playbooks: vec!["site.yml".into()], ..Flags::default() };
+    flags.ansible.inventory.push("h,".into());
+    let environment = Environment { directory: scratch.path("").canonicalize().unwrap(), ..Environment::default() };
+    let inputs = Inputs::resolve(&Invocation::new(flags, environment).unwrap(), Box::new(playsim::source::Disk));
+    let project = Project::load(inputs.unwrap());
+    let trace = project.simulate().trace;
+    let explainer = project.explainer(&trace, playsim::explain::Detail::Full);
+    let account = explainer.account(&explainer.select(&"Go".into())[0], None);
+    let writer = why::Writer { sources: project.sources(), names: &HostNames::new(&trace.inventory) };
+    let expected = "skipped on h\n  when: n > 1 → false  (site.yml:3)\n    └ n → 1  (task vars, site.yml:3)\n  \
+                    it runs if `n` is 2  (checked by simulating the task again)";
+    assert_eq!(why::short(&account, &writer), expected);
+}

@@ -179,12 +179,13 @@ pub(super) fn path_of(node: &Explanation) -> Option<(Name, Vec<Value>)> {
 
 struct Grower {
     no_log: bool,
-    templates: usize,
+    /// The fingerprints of those opened so far.
+    templates: Vec<u64>,
 }
 
 impl Grower {
     fn new(no_log: bool) -> Self {
-        Self { no_log, templates: 0 }
+        Self { no_log, templates: Vec::new() }
     }
 
     fn part(&mut self, view: &View, node: &Explanation, depth: usize) -> Part {
@@ -197,7 +198,11 @@ impl Grower {
         for (position, child) in operands.filter(|(_, child)| !is_constant(child) && !is_function(child)) {
             let mut operand = self.part(view, child, depth);
             operand.absorbed_by = absorber(&node.form).filter(|_| position == 0 && operand.undefined().is_some());
-            part.parts.push(operand);
+            // `a or b or c` is one list, however the parser nests it.
+            match child.form == node.form && matches!(node.form, Form::And | Form::Or) && operand.value.is_some() {
+                true => part.parts.extend(operand.parts),
+                false => part.parts.push(operand),
+            }
         }
         if let Some((name, keys)) = path {
             self.trace_variable(view, name, &keys, &mut part, depth);
@@ -220,14 +225,15 @@ impl Grower {
         part.origin = Some(Origin { level: binding.level, span: binding.origin });
         let inner = |value: Value, key: &Value| value.get(key.as_str()?);
         let written = keys.iter().try_fold(binding.value.as_ref().clone(), inner).unwrap_or(binding.value.into_owned());
-        if depth < DEEPEST_TEMPLATE && self.templates < MOST_TEMPLATES && !self.no_log {
+        let is_new = !self.templates.contains(&fingerprint_of((view.host, written.fingerprint())));
+        if is_new && depth < DEEPEST_TEMPLATE && self.templates.len() < MOST_TEMPLATES && !self.no_log {
             part.parts.extend(self.template(view, &written, depth + 1));
         }
     }
 
     fn template(&mut self, view: &View, template: &Value, depth: usize) -> Option<Part> {
         let explanation = view.engine().explain_template(template, view)?;
-        self.templates += 1;
+        self.templates.push(fingerprint_of((view.host, template.fingerprint())));
         let part = self.part(view, &explanation, depth);
         Some(Part { text: template.shown_text().split_whitespace().join(" "), ..part })
     }

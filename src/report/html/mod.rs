@@ -11,13 +11,12 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use self::pool::{Id, Pool};
-use super::why::Writer;
+use super::why::{Writer, label};
 use super::{Report, snippet};
 use crate::explain::{Explainer, Row};
 use crate::inventory::HostId;
 use crate::source::Sources;
 use crate::trace::Trace;
-use crate::value::Value;
 
 const BODY: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -107,9 +106,4 @@ fn groups<'a>(trace: &'a Trace, hosts: &[HostId]) -> Vec<(&'a ArcStr, Vec<usize>
     let inventory = &trace.inventory;
     let positions = |group| inventory.members(group).iter().filter_map(|host| hosts.binary_search(host).ok()).collect();
     inventory.groups().map(|group| (&inventory.group(group).name, positions(group))).collect()
-}
-
-/// A mapping goes by its `key` or `name`.
-fn label(item: &Value) -> String {
-    item.get("key").or_else(|| item.get("name")).unwrap_or_else(|| item.clone()).shown()
 }

@@ -12,6 +12,7 @@ use crate::trace::{Skip, Status};
 use crate::value::{Cause, CauseKind, Result, Truth, Value};
 
 const MOST_LISTED: usize = 4;
+const LONGEST_LABEL: usize = 40;
 const LONGEST_TEXT: usize = 200;
 
 pub struct Writer<'a> {
@@ -231,9 +232,19 @@ pub fn shown(value: &Result<Value>) -> String {
     }
 }
 
+/// A loop's item. A long mapping goes by its `key` or `name`.
+pub fn label(item: &Value) -> String {
+    let (whole, name) = (item.shown(), item.get("key").or_else(|| item.get("name")));
+    name.filter(|_| whole.len() > LONGEST_LABEL).map_or(whole, |name| name.shown())
+}
+
 pub(super) fn listed(values: &[Value]) -> String {
-    let first =
-        values.iter().take(MOST_LISTED).map(Value::shown).take_while_inclusive(|text| text.len() < 30).collect_vec();
+    let first = values
+        .iter()
+        .take(MOST_LISTED)
+        .map(label)
+        .take_while_inclusive(|text| text.len() <= LONGEST_LABEL)
+        .collect_vec();
     match values.len() - first.len() {
         0 => first.join(", "),
         more => format!("{} and {more} more", first.join(", ")),

@@ -9,7 +9,7 @@ mod remedies;
 use std::io::{self, Write};
 
 use itertools::Itertools;
-pub use lines::{Writer, shown};
+pub use lines::{Writer, label, shown};
 pub use outline::{Line, Tone, write as write_lines};
 use rustc_hash::FxHashSet;
 
@@ -26,7 +26,7 @@ pub fn write(accounts: &[Account], writer: &Writer, out: &mut dyn Write) -> io::
         let title = writer.at(Line::new(Tone::Title, &account.name), account.span);
         let mut lines = vec![title.with(chain(&account.chain, previous, writer))];
         for (index, answer) in account.answers.iter().enumerate() {
-            let details = (index < MOST_IN_FULL).then(|| condensed(details(answer, writer), &mut said));
+            let details = (index < MOST_IN_FULL).then(|| condensed(&details(answer, writer), &mut said));
             lines.push(headline(answer, writer).with(details.unwrap_or_default()));
         }
         if account.answers.len() > MOST_IN_FULL {
@@ -50,13 +50,15 @@ fn chain(links: &[Link], previous: &[Link], writer: &Writer) -> Vec<Line> {
     same.into_iter().chain(imports).chain(own.iter().map(|link| writer.link(link))).collect()
 }
 
-/// What does not decide the verdict has its tree only the first time, and what is not evaluated is only counted.
-fn condensed(lines: Vec<Line>, said: &mut FxHashSet<Line>) -> Vec<Line> {
+/// A true condition that does not decide has its tree only the first time, and what is not evaluated is only counted.
+fn condensed(lines: &[Line], said: &mut FxHashSet<Line>) -> Vec<Line> {
     let is_unevaluated = |line: &Line| line.is_aside && line.tone == Tone::Dim;
     let runs = lines.chunk_by(|line, next| is_unevaluated(line) && is_unevaluated(next));
     let condense = |run: &[Line]| match run {
-        [line] if line.is_aside && !said.insert(line.clone()) => Line { children: Vec::new(), ..line.clone() },
-        [line] => line.clone(),
+        [line] if line.is_aside && line.tone == Tone::True && !said.insert(line.clone()) => {
+            Line { children: Vec::new(), ..line.clone() }
+        }
+        [line] => Line { children: condensed(&line.children, said), ..line.clone() },
         _ => Line::new(Tone::Dim, format!("{} more conditions are not evaluated", run.len())),
     };
     runs.map(condense).collect()
@@ -81,8 +83,7 @@ fn headline(answer: &Answer, writer: &Writer) -> Line {
 }
 
 fn details(answer: &Answer, writer: &Writer) -> Vec<Line> {
-    let first =
-        answer.hosts.first().map(ToString::to_string).into_iter().chain(answer.passes.first().map(|it| it.shown()));
+    let first = answer.hosts.first().map(ToString::to_string).into_iter().chain(answer.passes.first().map(label));
     let whose =
         answer.values_differ.then(|| Line::new(Tone::Dim, format!("with the values of {}", { first }.join(", "))));
     let remedy = answer.remedy.iter().map(|remedy| writer.remedy(remedy));

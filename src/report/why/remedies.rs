@@ -49,6 +49,6 @@ fn consequence(status: Option<Status>, changes: &str) -> String {
         Some(Status::Maybe) => format!("it may run if {changes}"),
         Some(Status::Failed) => format!("it is attempted, and fails, if {changes}"),
         Some(Status::Skipped) => format!("it is reached, but skipped, if {changes}"),
-        None => format!("it is still not reached if {changes}"),
+        None => format!("it is not enough that {changes}: it is still not reached"),
     }
 }
