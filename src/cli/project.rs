@@ -97,12 +97,17 @@ impl Project {
     }
 
     pub fn simulate(&self) -> Simulation {
-        let (Self { loader, playbooks, .. }, trace) = (self, exec::simulate(self.run()));
+        let (Self { loader, playbooks, .. }, reader) = (self, exec::reader(&self.run()));
+        let trace = exec::simulate_with(self.run(), &reader);
         let Inputs { policy, sources, .. } = &self.inputs;
         let loading = playbooks.iter().flat_map(|playbook| &playbook.diagnostics);
         let unrun = loader.python().notes().into_iter().map(|note| Diagnostic::not_simulated(Span::default(), note));
-        let findings =
-            loading.chain(&trace.diagnostics).cloned().chain(unrun).chain(rules::check(self.run(), &trace, policy));
+        let findings = loading.chain(&trace.diagnostics).cloned().chain(unrun).chain(rules::check(
+            self.run(),
+            &trace,
+            &reader,
+            policy,
+        ));
         let findings = findings.filter_map(|finding| policy.apply(finding, sources)).collect();
         Simulation { trace, findings }
     }

@@ -104,7 +104,16 @@ impl Runner<'_> {
     fn land(&mut self, effect: &Effect, landing: &Landing) {
         let task = &landing.step.task;
         match effect {
-            Effect::SetFact { facts, cacheable } => {
+            Effect::SetFact { facts, unnamed, cacheable } => {
+                match unnamed {
+                    Some(name) if name.text.is_some() => self.hosts[landing.host].unnamed_facts = Some(name.clone()),
+                    Some(name) => self.trace.store.set_opaque(
+                        landing.host,
+                        self.time,
+                        Arc::new(Unknown::caused_by(name.cause.clone())),
+                    ),
+                    None => {}
+                }
                 for (name, value) in facts {
                     let written = task.arg_spans.iter().find(|(key, _)| key == name.as_str());
                     self.write(*name, value, Level::SetFact, written.map_or(task.span, |(_, span)| *span), landing);

@@ -75,8 +75,14 @@ pub fn reader<'a>(run: &Run<'a>) -> Reader<'a> {
 }
 
 pub fn simulate(run: Run) -> Trace {
-    let (reader, playbooks) = (reader(&run), run.playbooks);
-    let mut runner = runner::Runner::new(run, &reader);
+    let reader = reader(&run);
+    simulate_with(run, &reader)
+}
+
+/// The same with the caller's reader, whose memo then serves later questions about the trace.
+pub fn simulate_with<'a>(run: Run<'a>, reader: &'a Reader<'a>) -> Trace {
+    let playbooks = run.playbooks;
+    let mut runner = runner::Runner::new(run, reader);
     runner.playbooks(playbooks);
     runner.into_trace()
 }

@@ -12,6 +12,8 @@ use crate::vars::GuardedLayer;
 pub enum Effect {
     SetFact {
         facts: Vec<(Name, Value)>,
+        /// A further name that is not known, or known only in part.
+        unnamed: Option<Arc<Unknown>>,
         cacheable: bool,
     },
     IncludeVars(Vec<GuardedLayer>),

@@ -27,8 +27,8 @@ pub fn set_fact(call: &Call) -> Answer {
     if facts.is_empty() && unnamed.is_none() {
         return Err(call.failure(FailureKind::Module, "`set_fact` has nothing to set"));
     }
-    returned.rest = unnamed;
-    Ok(returned.with_effect(Effect::SetFact { facts, cacheable: call.flag("cacheable") }))
+    returned.rest.clone_from(&unnamed);
+    Ok(returned.with_effect(Effect::SetFact { facts, unnamed, cacheable: call.flag("cacheable") }))
 }
 
 pub fn set_stats(call: &Call) -> Returned {

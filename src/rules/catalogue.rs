@@ -30,6 +30,7 @@ const fn raised(id: &'static str, page: &'static str) -> Rule {
 pub static RULES: &[Rule] = &[
     checked!(undefined_variable),
     checked!(task_fails),
+    checked!(fails_if_run),
     raised(Diagnostic::MISSING_HANDLER, include_str!("missing_handler.md")),
     checked!(out_of_scope_variable),
     checked!(misspelt_variable),

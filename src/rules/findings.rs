@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
+use super::Rule;
 use super::evidence::{Change, Evidence};
-use super::{Rule, undefined_variable};
 use crate::diagnostic::{Diagnostic, Related, Severity};
 use crate::inventory::HostId;
 use crate::source::{FileId, Span};
@@ -116,7 +116,7 @@ fn conceal(evidence: &Evidence, finding: Diagnostic) -> Diagnostic {
     let elsewhere = places(&finding).filter(|place| *place != step.task.span && !place.is_nowhere());
     let elsewhere = elsewhere.map(|place| evidence.sources().place(place)).unique().join(", ");
     let summary = Rule::find(finding.rule).map(Rule::summary).unwrap_or_default();
-    let message = if finding.rule == undefined_variable::ID { finding.message } else { summary.into() };
+    let message = if finding.severity == Severity::Error { finding.message } else { summary.into() };
     let label = Some("its values are hidden, since it has `no_log`".into());
     let help = (!elsewhere.is_empty()).then(|| format!("see {elsewhere}, or use `--show-secrets`"));
     Diagnostic { message, span: step.task.span, label, related: Vec::new(), help, ..finding }

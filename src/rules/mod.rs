@@ -11,6 +11,7 @@ mod condition_flips_midway;
 mod delegation_past_limit;
 mod duplicate_key;
 mod evidence;
+mod fails_if_run;
 mod findings;
 mod mismatched_types;
 mod misspelt_group;
@@ -43,11 +44,11 @@ use evidence::Evidence;
 use findings::Findings;
 
 /// What the rules find in `trace`, which is the outcome of `run`. A rule that is turned off is not checked.
-pub fn check(run: exec::Run, trace: &Trace, policy: &Policy) -> Vec<Diagnostic> {
+pub fn check(run: exec::Run, trace: &Trace, reader: &Reader, policy: &Policy) -> Vec<Diagnostic> {
     let options = exec::Options { keep_calls: true, ..run.options.clone() };
     let run = &exec::Run { options: &options, ..run };
-    let reader = Reader::new(run.engine, run.stubs);
-    let (evidence, mut findings) = (Evidence::new(run, trace, &reader), Findings::default());
+
+    let (evidence, mut findings) = (Evidence::new(run, trace, reader), Findings::default());
     for rule in RULES.iter().filter(|rule| !policy.is_off(rule.id) && !trace.plays.is_empty()) {
         findings.rule = rule.id;
         rule.check.inspect(|check| check(&evidence, &mut findings));

@@ -25,7 +25,7 @@ pub fn check(evidence: &Evidence, findings: &mut Findings) {
     }
 }
 
-fn describe<'a>(evidence: &Evidence<'a>, case: Case<'a>, failure: &Failure, undefined: &Undefined) -> Diagnostic {
+pub fn describe<'a>(evidence: &Evidence<'a>, case: Case<'a>, failure: &Failure, undefined: &Undefined) -> Diagnostic {
     let word = match &undefined.kind {
         UndefinedKind::Key { key, .. } => key,
         _ => &undefined.subject,

@@ -11,7 +11,7 @@ use super::task_fails::certain_failures;
 use crate::diagnostic::{Diagnostic, Related, Severity};
 use crate::playbook::Task;
 use crate::source::{SourceFile, Span};
-use crate::trace::{Status, Step};
+use crate::trace::{PlayRun, Status, Step};
 use crate::value::UndefinedKind;
 use crate::vars::Time;
 use crate::yaml::{self, Node, NodeKind};
@@ -59,7 +59,7 @@ struct Producers<'e, 'a> {
     /// By variable or group, the first step that supplies it. None if the run leaves that task out on request.
     in_run: FxHashMap<String, Option<&'a Step>>,
     /// Likewise for the tasks of plays whose pattern names nothing.
-    in_idle_plays: FxHashMap<String, Span>,
+    in_idle_plays: FxHashMap<String, (Span, &'a PlayRun)>,
     unread_files: Vec<&'e Arc<SourceFile>>,
 }
 
@@ -82,18 +82,21 @@ impl<'e, 'a> Producers<'e, 'a> {
         for step in trace.steps.iter().unique_by(|step| step.task.id) {
             products(&step.task).for_each(|name| _ = in_run.entry(name).or_insert(Some(step)));
         }
-        let is_misnamed = |term: &String| !in_run.contains_key(term) && !evidence.texts.declares_group(term);
+        let is_misnamed = |term: &String| !in_run.contains_key(term);
         let idle = trace.plays.iter().filter(|play| play.hosts.is_empty() && play.unmatched.iter().any(is_misnamed));
-        let tasks = idle.flat_map(|play| evidence.tasks_of(play)).filter(|task| task.register.is_none());
-        let in_idle_plays =
-            tasks.flat_map(|task| products(&task).map(|name| (name, task.span)).collect_vec()).collect();
+        let mut in_idle_plays = FxHashMap::default();
+        for play in idle {
+            for task in evidence.tasks_of(play).iter().filter(|task| task.register.is_none()) {
+                in_idle_plays.extend(products(task).map(|name| (name, (task.span, play))));
+            }
+        }
         let produces =
             |file: &&Arc<SourceFile>| ["set_fact", "add_host", "group_by"].iter().any(|it| file.text.contains(it));
         Self {
             evidence,
             in_run,
             in_idle_plays,
-            unread_files: evidence.texts.others().iter().filter(produces).collect(),
+            unread_files: evidence.texts.nearby().iter().filter(produces).collect(),
         }
     }
 
@@ -103,7 +106,10 @@ impl<'e, 'a> Producers<'e, 'a> {
             (Some(first), _) => {
                 (first.filter(|first| self.is_late(word, first, time, reader))?.task.span, "it comes later")
             }
-            (None, Some(span)) => (*span, "its play has no hosts"),
+            (None, Some((_, play))) if play.unmatched.iter().all(|it| self.evidence.texts.declares_group(it)) => {
+                return None;
+            }
+            (None, Some((span, _))) => (*span, "its play has no hosts"),
             (None, None) => (self.in_unread_file(wanted, word)?, "nothing in the run leads here"),
         };
         // What has a default or a description somewhere is the user's to give.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::evidence::{Evidence, Gap, mentions, task_texts};
 use super::findings::Findings;
@@ -44,12 +44,13 @@ pub fn check(evidence: &Evidence, findings: &mut Findings) {
     if inputs.is_empty() {
         return;
     }
+    let aliases = unread_aliases(evidence, &inputs);
     for (gap, name) in evidence.gaps().iter().filter_map(|gap| Some((gap, gap.variable()?))) {
         let is_wasted = |code: &Code, input: &Input| input.name != name.as_str() && code.is_only_user(evidence, input);
         let code = Code::skipped_by(evidence, gap);
         let wasted = inputs.iter().find(|input| is_wasted(&code, input));
         let wasted = wasted.filter(|_| evidence.texts.definitions(name.as_str()).next().is_none());
-        let Some(input) = wasted.or_else(|| behind_unread_definition(evidence, name, &inputs)) else { continue };
+        let Some(input) = wasted.or_else(|| aliases.get(&name).copied()) else { continue };
         if !findings.points_to(gap.victim().span) && gap.may_open(evidence, name) {
             let cause = format!("`{name}` is undefined, so that `{}` has no effect", input.name);
             let warning =
@@ -93,12 +94,18 @@ fn inputs(evidence: &Evidence) -> Vec<Input> {
     options.chain(idle.map(|group| Input { name: group.name.to_string(), origin: group.origin, level: None })).collect()
 }
 
-/// The group from which a file that the run does not read would have made the missing variable.
-fn behind_unread_definition<'i>(evidence: &Evidence, name: Name, inputs: &'i [Input]) -> Option<&'i Input> {
-    let is_named_elsewhere =
-        |it: &Input| evidence.texts.loaded_mentions(&it.name).any(|found| found.file.id != it.origin.file);
-    let mut idle = inputs.iter().filter(|input| input.level.is_none() && !is_named_elsewhere(input));
-    idle.find(|input| evidence.texts.definitions(name.as_str()).any(|it| input.is_read_in(it.after())))
+/// The variables that files outside the run would make from groups that the run never names.
+fn unread_aliases<'i>(evidence: &Evidence, inputs: &'i [Input]) -> FxHashMap<Name, &'i Input> {
+    let is_named = |it: &Input| evidence.texts.loaded_mentions(&it.name).any(|found| found.file.id != it.origin.file);
+    let groups = inputs.iter().filter(|input| input.level.is_none() && !is_named(input)).collect_vec();
+    let lines = evidence.texts.nearby().iter().filter(|_| !groups.is_empty()).flat_map(|file| file.text.lines());
+    let alias =
+        |(name, value): (&str, &str)| Some((Name::new(name.trim()), *groups.iter().find(|it| it.is_read_in(value))?));
+    lines
+        .filter_map(|line| line.split_once(':'))
+        .filter(|(_, value)| value.contains("groups"))
+        .filter_map(alias)
+        .collect()
 }
 
 /// Tasks that do not run, with the templates and task files that they name.

@@ -26,7 +26,7 @@ pub fn check(evidence: &Evidence, findings: &mut Findings) {
     let options =
         exec::Options { tags, skip_tags, limit: None, start_at_task: None, keep_calls: false, ..run.options.clone() };
     let whole = exec::simulate(exec::Run { inventory: run.inventory.clone(), options: &options, ..*run });
-    let comparison = Comparison { evidence, whole: &whole, reader: &Reader::new(run.engine, run.stubs) };
+    let comparison = Comparison { evidence, whole: &whole, reader: &exec::reader(run) };
     comparison.steps(findings);
     evidence.trace.plays.iter().zip(&whole.plays).enumerate().for_each(|(index, (selected, complete))| {
         comparison.play(findings, index, selected, complete);
@@ -115,7 +115,7 @@ impl<'a: 'w, 'w> Comparison<'_, 'a, 'w> {
     }
 
     fn missing(&self, case: Case<'a>, counterpart: &Step) -> Option<Missing<'w>> {
-        let mut reader = Reader::new(self.reader.engine, self.reader.stubs);
+        let mut reader = exec::reader(self.evidence.run);
         reader.memoises = false;
         let view = self.view(&reader, case, counterpart);
         let reads = reader.log(|| _ = self.evidence.conduct(case.step, &view));

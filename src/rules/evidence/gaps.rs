@@ -11,7 +11,7 @@ use crate::inventory::HostId;
 use crate::playbook::{Block, Field};
 use crate::source::Span;
 use crate::template::{Explanation, Form};
-use crate::trace::{FrameKind, PlayRun, Skip, Step};
+use crate::trace::{FrameKind, Outcome, PlayRun, Skip, Step};
 use crate::value::{Name, Truth, Undefined, UndefinedKind, Unknown, Value};
 use crate::vars::{Guard, Time, View};
 
@@ -106,19 +106,11 @@ impl<'a> Gap<'a> {
     /// Each step that the same field skips in this play, with the hosts.
     pub fn skipped(&self, evidence: &Evidence<'a>) -> Vec<(&'a Step, Vec<HostId>)> {
         let Some(case) = self.case else { return Vec::new() };
-        let is_cause = |skip: &Option<Skip>, step: &Step| match skip {
-            Some(Skip::Condition(field)) => field.span == self.field.span,
-            Some(Skip::NoItems) => step.task.id == case.step.task.id && case.false_condition().is_none(),
-            _ => false,
-        };
-        let hosts = |step: &'a Step| {
-            let is_skipped = |outcome: &crate::trace::Outcome| {
-                is_cause(&outcome.skip, step) || outcome.items.iter().any(|item| is_cause(&item.skip, step))
-            };
-            let hosts = step.by_host().filter(|(_, outcome)| is_skipped(outcome)).map(|(host, _)| host);
-            step.outcomes.iter().any(is_skipped).then(|| (step, hosts.collect()))
-        };
-        evidence.trace.steps.iter().filter(|step| step.play == case.step.play).filter_map(hosts).collect()
+        let is_skipped = |step: &Step, outcome| causes(step, outcome).contains(&self.field.span);
+        let hosts =
+            |step: &'a Step| step.by_host().filter(|(_, it)| is_skipped(step, it)).map(|(host, _)| host).collect();
+        let steps = evidence.skipped_by(self.field.span).iter().filter(|step| step.play == case.step.play);
+        steps.map(|step| (*step, hosts(step))).collect()
     }
 
     pub fn hosts(&self, evidence: &Evidence<'a>) -> Vec<HostId> {
@@ -138,6 +130,16 @@ impl<'a> Gap<'a> {
             ref several => format!("{} tasks are skipped", several.len()),
         }
     }
+}
+
+/// The conditions and the loop for which an outcome, or an item of it, is a skip.
+fn causes<'o>(step: &Step, outcome: &'o Outcome) -> impl Iterator<Item = Span> + use<'o> {
+    let source = step.task.repeat.as_ref().map(|repeat| repeat.source.span);
+    outcome.items.iter().map(|item| &item.skip).chain([&outcome.skip]).filter_map(move |skip| match skip {
+        Some(Skip::Condition(field)) => Some(field.span),
+        Some(Skip::NoItems) => source,
+        _ => None,
+    })
 }
 
 fn play_view<'a>(evidence: &Evidence<'a>, play: &'a PlayRun) -> View<'a> {
@@ -183,6 +185,14 @@ impl<'a> Evidence<'a> {
             let identity = |gap: &Gap| (gap.field.span, gap.play.time, gap.undefined.to_string());
             of_tasks.chain(of_plays).unique_by(identity).collect()
         })
+    }
+
+    fn skipped_by(&self, cause: Span) -> &[&'a Step] {
+        let of_step = |step: &'a Step| {
+            step.outcomes.iter().flat_map(|it| causes(step, it)).dedup().map(move |cause| (cause, step))
+        };
+        let all = self.skips.get_or_init(|| self.trace.steps.iter().flat_map(of_step).into_group_map());
+        all.get(&cause).map_or(&[], Vec::as_slice)
     }
 
     fn gaps_of_reading(&self, reading: &Reading<'a>) -> Vec<Gap<'a>> {

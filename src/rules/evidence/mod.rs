@@ -2,6 +2,7 @@
 //!
 //! Each part is computed when a rule first asks for it.
 
+mod branches;
 mod cases;
 mod counterfactual;
 mod gaps;
@@ -15,6 +16,7 @@ mod texts;
 mod writes;
 
 use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 pub use cases::Case;
@@ -31,8 +33,8 @@ use crate::exec;
 use crate::load::Graph;
 use crate::playbook::Task;
 use crate::semantics::Semantics;
-use crate::source::Sources;
-use crate::trace::{PlayRun, Trace};
+use crate::source::{Sources, Span};
+use crate::trace::{PlayRun, Step, Trace};
 use crate::vars::Reader;
 use crate::yaml::{self, DuplicateKey};
 
@@ -48,6 +50,8 @@ pub struct Evidence<'a> {
     kinds: Vec<u64>,
     readings: OnceCell<Vec<Reading<'a>>>,
     gaps: OnceCell<Vec<Gap<'a>>>,
+    /// By condition or loop, the steps that it skips.
+    skips: OnceCell<HashMap<Span, Vec<&'a Step>>>,
     inputs: OnceCell<Vec<Supplied>>,
     vacancies: OnceCell<Vec<Vacancy<'a>>>,
 }
@@ -59,11 +63,12 @@ impl<'a> Evidence<'a> {
             run,
             trace,
             reader,
-            texts: Texts::new(sources),
+            texts: Texts::new(sources, trace.plays.iter().map(|run| run.play.directory.clone())),
             duplicate_keys: yaml::duplicate_keys(sources, run.engine.semantics()),
             kinds: cases::kinds(trace),
             readings: OnceCell::new(),
             gaps: OnceCell::new(),
+            skips: OnceCell::new(),
             inputs: OnceCell::new(),
             vacancies: OnceCell::new(),
         }

@@ -5,7 +5,9 @@ const SHORTEST_EDITED: usize = 4;
 
 /// A name without its case, `-` and `_`.
 pub fn folded(name: &str) -> String {
-    name.chars().filter(|letter| !matches!(letter, '-' | '_')).flat_map(char::to_lowercase).collect()
+    let mut folded = name.to_ascii_lowercase();
+    folded.retain(|letter| !matches!(letter, '-' | '_'));
+    folded
 }
 
 /// Equal but for case, `-`, `_` and one edit. Names that differ in a digit are members of a series.
@@ -15,17 +17,13 @@ pub fn nearly_identical(left: &str, right: &str) -> bool {
 
 /// For names that are folded already.
 pub fn one_edit_apart(left: &str, right: &str) -> bool {
-    let digits = |name: &str| name.bytes().filter(u8::is_ascii_digit).collect::<Vec<_>>();
-    let shares_an_end = || {
-        let (left, right) = (left.as_bytes(), right.as_bytes());
-        left[..2] == right[..2] || left[left.len() - 1] == right[right.len() - 1]
-    };
+    let start = left.bytes().zip(right.bytes()).take_while(|(a, b)| a == b).count();
+    let (a, b) = (&left.as_bytes()[start..], &right.as_bytes()[start..]);
+    let end = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count();
+    let (a, b) = (&a[..a.len() - end], &b[..b.len() - end]);
+    let is_edit = a.len().max(b.len()) == 1 || matches!((a, b), ([w, x], [y, z]) if (w, x) == (z, y));
     left == right
-        || left.len().abs_diff(right.len()) <= 1
-            && left.len().max(right.len()) >= SHORTEST_EDITED
-            && shares_an_end()
-            && strsim::osa_distance(left, right) == 1
-            && digits(left) == digits(right)
+        || is_edit && left.len().max(right.len()) >= SHORTEST_EDITED && !a.iter().chain(b).any(u8::is_ascii_digit)
 }
 
 /// Nearly identical, or one is the start of the other, as `web` is of `webservers` and a host's name of its address.

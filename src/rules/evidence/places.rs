@@ -7,7 +7,7 @@ use crate::definition::Level;
 use crate::diagnostic::Related;
 use crate::source::Span;
 use crate::template::{Explanation, Form};
-use crate::value::Name;
+use crate::value::{Marks, Name};
 use crate::vars::View;
 
 /// How far below its start a word of an expression is sought.
@@ -54,7 +54,9 @@ impl<'a> Evidence<'a> {
 impl Case<'_> {
     /// "the task `Install nginx`".
     pub fn task_name(self) -> String {
-        match self.step.name.shown_text() {
+        let written =
+            self.step.task.name.as_ref().map(|name| &name.value).filter(|_| self.step.name.holds(Marks::UNDEFINED));
+        match written.unwrap_or(&self.step.name).shown_text() {
             name if name.is_empty() => format!("this `{}` task", self.step.task.module),
             name => format!("the task `{}`", name.trim()),
         }

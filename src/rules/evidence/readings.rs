@@ -27,6 +27,8 @@ pub enum Purpose {
     EmptyLoop,
     /// An argument that chooses or compares.
     Argument,
+    /// An `{% if %}` in an argument or a template.
+    Branch,
 }
 
 /// An expression and where it is written.
@@ -125,17 +127,21 @@ struct Collector<'a> {
 }
 
 impl<'a> Collector<'a> {
+    /// Counts a look at a place, and says whether it is still worth one.
+    fn visit(&mut self, span: Span, case: Case, is_false: bool) -> bool {
+        let visits = self.visits.entry((span, case.host.0, is_false)).or_default();
+        *visits = visits.saturating_add(1);
+        *visits <= MOST_VISITS
+    }
+
     fn read(&mut self, evidence: &Evidence<'a>, case: Case<'a>, purpose: Purpose, field: &Field, after: bool) {
-        if case.item.is_none() || case.step.task.keywords.when.iter().all(|own| own.span != field.span) {
-            let is_false = case.false_condition().is_some_and(|skipping| skipping.span == field.span);
-            let visits = self.visits.entry((field.span, case.host.0, is_false)).or_default();
-            if *visits == MOST_VISITS {
-                return;
-            }
-            *visits += 1;
+        let is_per_item = case.item.is_some() && case.step.task.keywords.when.iter().any(|own| own.span == field.span);
+        let is_false = case.false_condition().is_some_and(|skipping| skipping.span == field.span);
+        if !is_per_item && !self.visit(field.span, case, is_false) {
+            return;
         }
         let expression = match purpose {
-            Purpose::When | Purpose::Check => Some(field.value.clone()),
+            Purpose::When | Purpose::Check | Purpose::Branch => Some(field.value.clone()),
             Purpose::EmptyLoop | Purpose::Argument => only_expression(&field.value),
         };
         let Some(expression) = expression.filter(|expression| expression.as_str().is_some()) else { return };
@@ -170,6 +176,9 @@ impl<'a> Collector<'a> {
             if task.repeat.is_none() {
                 self.read(evidence, case, Purpose::Check, field, true);
             }
+        }
+        if self.visit(task.span, case, false) {
+            evidence.branches(case).iter().for_each(|test| self.read(evidence, case, Purpose::Branch, test, false));
         }
         for (name, span) in &task.arg_spans {
             let Some(value) = task.args.value.get(name) else { continue };

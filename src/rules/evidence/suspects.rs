@@ -1,6 +1,6 @@
 //! Parts of conditions whose type, and not their meaning, may decide.
 
-use super::{Evidence, Part, Reading, decides, value_of, walk};
+use super::{Evidence, Part, Purpose, Reading, decides, value_of, walk};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::rules::findings::Findings;
 use crate::template::{Explanation, Form};
@@ -37,7 +37,8 @@ impl<'a> Evidence<'a> {
         for reading in self.readings() {
             for (index, part) in reading.parts.iter().enumerate() {
                 walk(&part.tree, &mut |path| {
-                    if let Some(fault) = inspect(path, index == 0 && reading.is_condition())
+                    if let Some(fault) =
+                        inspect(path, index == 0 && (reading.is_condition() || reading.purpose == Purpose::Branch))
                         && decides(path)
                         && !reading.is_overruled()
                     {

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::VecDeque;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -14,14 +14,17 @@ use crate::value::{Data, Value};
 
 /// The root may be a home folder. The entries nearest to it are listed first.
 const MOST_ENTRIES: usize = 20_000;
+const NEARBY_ENTRIES: usize = 150;
 const EXTENSIONS: [&str; 5] = ["yml", "yaml", "j2", "ini", "md"];
 /// What tools keep in a project, playsim's own reports included.
 const FOREIGN_FOLDERS: [&str; 5] = ["node_modules", "site-packages", "snapshots", "target", "venv"];
 
 pub struct Texts<'a> {
     sources: &'a Sources,
+    starts: Vec<PathBuf>,
     /// What the run read.
     pub loaded: Vec<Arc<SourceFile>>,
+    nearby: OnceCell<Vec<Arc<SourceFile>>>,
     others: OnceCell<Vec<Arc<SourceFile>>>,
 }
 
@@ -33,7 +36,7 @@ pub struct Mention<'t> {
 
 impl Mention<'_> {
     /// The rest of its line.
-    pub fn after(&self) -> &str {
+    fn after(&self) -> &str {
         self.file.text[self.word.end..].lines().next().unwrap_or_default()
     }
 
@@ -62,31 +65,39 @@ impl Mention<'_> {
 }
 
 impl<'a> Texts<'a> {
-    pub fn new(sources: &'a Sources) -> Self {
-        Self { sources, loaded: sources.all_read(), others: OnceCell::new() }
+    pub fn new(sources: &'a Sources, playbook_folders: impl Iterator<Item = PathBuf>) -> Self {
+        let starts = playbook_folders.chain([sources.root().to_owned()]).collect();
+        Self { sources, starts, loaded: sources.all_read(), nearby: OnceCell::new(), others: OnceCell::new() }
     }
 
     /// The files of the project that the run did not read.
-    pub fn others(&self) -> &[Arc<SourceFile>] {
-        self.others.get_or_init(|| {
-            let loaded = self.loaded.iter().filter_map(|file| self.sources.real_path(&file.path));
-            let mut seen: FxHashSet<_> = loaded.collect();
-            let (mut pending, mut files) = (VecDeque::from([self.sources.root().to_owned()]), Vec::new());
-            while let Some(path) = pending.pop_front().filter(|_| seen.len() < MOST_ENTRIES) {
-                let presence = self.sources.probe(&path);
-                if presence == Presence::File && !is_ansible_text(&path)
-                    || !self.sources.real_path(&path).is_some_and(|real| seen.insert(real))
-                {
-                    continue;
-                }
-                let names = self.sources.list(&path).into_iter();
-                let names = names.filter(|name| !name.starts_with('.') && !FOREIGN_FOLDERS.contains(&name.as_str()));
-                pending.extend(names.map(|name| path.join(name)));
-                files.extend((presence == Presence::File).then(|| self.sources.read(&path).ok()).flatten());
+    fn others(&self) -> &[Arc<SourceFile>] {
+        self.others.get_or_init(|| self.scan(MOST_ENTRIES))
+    }
+
+    /// The first of those. In a small project it is all of them.
+    pub fn nearby(&self) -> &[Arc<SourceFile>] {
+        self.nearby.get_or_init(|| self.scan(NEARBY_ENTRIES))
+    }
+
+    /// Lists the folders level by level, from the playbooks' own and the root.
+    fn scan(&self, most_entries: usize) -> Vec<Arc<SourceFile>> {
+        let sources = self.sources;
+        let loaded: FxHashSet<&Path> = self.loaded.iter().map(|file| file.path.as_path()).collect();
+        let (mut pending, mut seen, mut files) =
+            (VecDeque::from(self.starts.clone()), FxHashSet::default(), Vec::new());
+        while let Some(path) = pending.pop_front().filter(|_| seen.len() < most_entries) {
+            let presence = sources.probe(&path);
+            let real = sources.real_path(&path).filter(|_| presence == Presence::Directory || is_ansible_text(&path));
+            let Some(real) = real.filter(|real| seen.insert(real.clone())) else { continue };
+            if presence == Presence::Directory {
+                let is_own = |name: &String| !name.starts_with('.') && !FOREIGN_FOLDERS.contains(&name.as_str());
+                pending.extend(sources.list(&path).into_iter().filter(is_own).map(|name| path.join(name)));
+            } else if !loaded.contains(&*path) && !loaded.contains(&*real) {
+                files.extend(sources.read(&path).ok().filter(|file| !baseline::is_baseline(&file.text)));
             }
-            files.retain(|file| !baseline::is_baseline(&file.text));
-            files
-        })
+        }
+        files
     }
 
     pub fn loaded_mentions<'t>(&'t self, word: &'t str) -> impl Iterator<Item = Mention<'t>> {
