@@ -22,7 +22,7 @@ const classOf = (status) => status.replace(" ", "-");
 const statusOf = (answer) => data.answers[answer][0];
 const textOf = (line) => data.texts[data.lines[line][1][0]];
 const answersOf = (row) => (row.answers ??= row.cells.flatMap(([count, answer]) => Array(count).fill(answer)));
-const namesWidth = () => Math.round(Math.max(Math.min(440, scroller.clientWidth * 0.6), Math.min(720, scroller.clientWidth - hosts.length * CELL - 16)));
+const namesWidth = () => Math.round(Math.max(Math.min(440, scroller.clientWidth * 0.6), Math.min(520, scroller.clientWidth - hosts.length * CELL - 16)));
 const playOf = (row) => row.chain.map(textOf).find((text) => text.startsWith("via play "))?.slice(9) ?? "";
 
 function matchingHosts(wanted) {
