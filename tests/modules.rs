@@ -96,6 +96,14 @@ fn what_cannot_be_told_is_no_failure() {
 }
 
 #[test]
+fn a_result_that_may_be_skipped_keeps_what_both_cases_share() {
+    let task = "{command: x, register: r, changed_when: false, when: ansible_fips}";
+    for (condition, status) in [("r is changed", "skipped"), ("r is skipped", "maybe"), ("'rc' in r", "maybe")] {
+        assert_eq!(verdict(task, condition, "{}"), status, "{condition}");
+    }
+}
+
+#[test]
 fn a_stub_is_laid_over_the_model() {
     let scenario = "results: [{module: stat, result: {stat: {exists: true}}}, {module: command, result: {stdout: x}},
         {module: mine, result: {known: {a: 1, $unknown: rest}, closed: {a: 1}, hidden: {$unknown: all}}}]";

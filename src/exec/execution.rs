@@ -178,7 +178,10 @@ impl Site<'_> {
 
     /// An undefined source fails the task only if its conditions hold.
     fn without_items(&self, view: &View, failure: Failure) -> Execution {
-        let is_deferred = failure.error.undefined().is_some() && !view.semantics().has(LOOP_BEFORE_CONDITION);
+        // Even the oldest versions put up with an undefined item in a list that is written out.
+        let is_listed = self.task.repeat.as_ref().is_some_and(|repeat| repeat.source.value.as_list().is_some());
+        let is_lenient = is_listed || !view.semantics().has(LOOP_BEFORE_CONDITION);
+        let is_deferred = failure.error.undefined().is_some() && is_lenient;
         let verdict = if is_deferred { self.conditions(view, 0) } else { Verdict::Holds };
         let verdict = if let Verdict::Broken(_) = verdict { Verdict::Holds } else { verdict };
         self.single(view, self.judged(view, verdict, |pass| pass.fail(self, view, failure)))

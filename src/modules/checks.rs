@@ -55,7 +55,8 @@ pub fn assert(call: &Call) -> Answer {
     }
     Ok(match all {
         Truth::Unknown(holds) if call.expects_failure => {
-            let rest = Some(Unknown::caused_by(holds.cause.clone()).into());
+            let rest =
+                Some(Unknown { lacks: super::remote::NOT_RETURNED, ..Unknown::caused_by(holds.cause.clone()) }.into());
             Returned { rest, ..Returned::default() }.with("failed", holds.negation())
         }
         _ => Returned::default()

@@ -9,7 +9,7 @@ use crate::semantics::modules::{CREATES_WORKS_IN_CHECK_MODE, JOB_STATE_IS_BOOLEA
 use crate::value::{Kind, Map, Truth, Unknown, Value};
 
 /// The keys that a module which ran does not return.
-const NOT_RETURNED: &[&str] = &["skipped", "skip_reason"];
+pub const NOT_RETURNED: &[&str] = &["skipped", "skip_reason"];
 /// The same, for one that is known to be neither a package manager nor a job.
 const NOT_RETURNED_BY_PLAIN: &[&str] = &["skipped", "skip_reason", "results", "ansible_job_id", "started", "finished"];
 

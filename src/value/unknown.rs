@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 
-use super::{Data, Map, Marks, Value, fingerprint_of, mix};
+use super::{Data, Entries, Map, Marks, Undefined, Value, fingerprint_of, mix};
 use crate::source::Span;
 
 /// Stands in [`Unknown::text`] for each part that is not known.
@@ -264,8 +264,28 @@ impl Value {
         }))
         .flatten();
         joined.choices = choices_of(&sides).unwrap_or_default();
+        if let (Some(left), Some(right), []) = (then.as_map(), otherwise.as_map(), &joined.choices[..])
+            && let Some(entries) = joined_entries(condition, left, right)
+        {
+            let rest = Unknown { truth: None, ..joined };
+            return Value::from(Map::with_rest(entries, Some(Arc::new(rest)))).marked(marks);
+        }
         Value::from(joined).marked((then.deep_marks() | otherwise.deep_marks()).spreading())
     }
+}
+
+/// The entries of two maps whose keys differ, some of which may be missing. None unless one is certainly there.
+fn joined_entries(condition: &Arc<Unknown>, left: &Map, right: &Map) -> Option<Entries> {
+    let entry = |map: &Map, key: &Value| {
+        let hidden = || Some(map.rest_with(key)?.field(&key.shown_text()).into());
+        map.get(key).cloned().or_else(hidden).unwrap_or_else(|| Undefined::other("").into())
+    };
+    let keys = left.keys().chain(right.keys().filter(|key| !left.contains_key(*key)));
+    let entries: Entries =
+        keys.map(|key| (key.clone(), Value::join(condition, &entry(left, key), &entry(right, key)))).collect();
+    let is_there =
+        |(key, value): (&Value, &Value)| !key.holds(Marks::UNKNOWN) && value.as_unknown().is_none_or(|it| it.exists);
+    entries.iter().any(is_there).then_some(entries)
 }
 
 fn common<T: PartialEq>(mut items: impl Iterator<Item = T>) -> Option<T> {

@@ -70,7 +70,8 @@ fn collections_agree_with_ansible() {
 fn vague(expression: &str) -> Result<Value> {
     let fact = |kind| Value::from(Unknown::new(CauseKind::Fact, "f").of_kind(kind));
     let entries = [("changed".into(), true.into())].into_iter().collect();
-    let result = Map::with_rest(entries, Some(Unknown::new(CauseKind::Result, "uri").into()));
+    let result =
+        Map::with_rest(entries, Some(Unknown { lacks: &["skipped"], ..Unknown::new(CauseKind::Result, "uri") }.into()));
     evaluate("2.21", expression, &[("any", fact(Kind::Any)), ("text", fact(Kind::Str)), ("result", result.into())])
 }
 

@@ -3,7 +3,7 @@
 use crate::semantics::jinja;
 use crate::template::jinja::operands::{available, or_default, undecided, wrong_type};
 use crate::template::{Arguments, Context, Function, Input};
-use crate::value::{CauseKind, Kind, Result, Truth, Value};
+use crate::value::{Kind, Result, Truth, Value};
 
 macro_rules! of_result {
     (|$context:ident, $result:ident| $body:expr) => {
@@ -47,7 +47,7 @@ fn entry(context: &dyn Context, result: &Value, key: &str, default: bool) -> Res
 /// A key that Ansible sets, so that it is not among what a module may have returned.
 fn status(context: &dyn Context, result: &Value, key: &str) -> Result<Value> {
     let rest = result.as_map().and_then(|map| map.rest());
-    let is_modules = rest.is_some_and(|rest| rest.cause.kind == CauseKind::Result && rest.cause.path.is_empty());
+    let is_modules = rest.is_some_and(|rest| rest.lacks.contains(&"skipped"));
     if is_modules && result.get(key).is_none() { Ok(false.into()) } else { entry(context, result, key, false) }
 }
 
