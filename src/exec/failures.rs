@@ -1,13 +1,16 @@
 //! What a failed step does to its hosts and to the play.
 
-use super::hosts::Flow;
+use rustc_hash::FxHashSet;
+
+use super::hosts::{Flow, Member};
 use super::runner::{Runner, Stop, Walk};
 use super::step::Taken;
 use crate::definition::Level;
 use crate::inventory::HostId;
 use crate::modules::FailureKind;
+use crate::playbook::Action;
 use crate::semantics::running::FATAL_ERRORS_ARE_RESCUED;
-use crate::trace::{Status, Step};
+use crate::trace::{FrameKind, Status, Step};
 use crate::value::{Entries, Map, Marks, Name, Unknown, Value};
 use crate::vars::{Guard, Write};
 
@@ -21,11 +24,15 @@ impl Runner<'_> {
             if outcome.status != Status::Failed || outcome.ignored {
                 continue;
             }
-            if is_rescued {
+            let kind = outcome.failure.as_ref().map(|failure| failure.kind);
+            if is_rescued && kind == Some(FailureKind::Missing) && matches!(step.task.action, Action::IncludeTasks { .. } | Action::IncludeRole { .. }) {
+                // The `rescue` runs, but Ansible has already given the host up.
+                self.lose(host);
+            } else if is_rescued {
                 let result = taken.execution.results.last().map(|(_, result)| result.clone());
                 self.remember_failure(host, step, result.unwrap_or_default());
             } else if self.options.keep_going {
-                self.blur_what_failed(host, step, outcome.failure.as_ref().map(|failure| failure.kind));
+                self.blur_what_failed(host, step, kind);
                 continue;
             }
             self.fail_host(host);
@@ -36,13 +43,14 @@ impl Runner<'_> {
         }
         let is_once = !step.bystanders.is_empty();
         let is_caught = is_rescued || self.play.finals > 0;
-        if is_once || is_fatal && (self.has(FATAL_ERRORS_ARE_RESCUED) || !is_caught) {
-            for member in self.hosts.running(&self.play.batch) {
-                self.fail_host(member.host);
-            }
-            return if is_caught || self.has(FATAL_ERRORS_ARE_RESCUED) { Ok(()) } else { Err(Stop::Run) };
+        if (is_once || is_fatal) && self.has(FATAL_ERRORS_ARE_RESCUED) {
+            self.fail_the_others(step, is_once);
+        } else if (is_once || is_fatal) && !is_caught {
+            return Err(Stop::Run);
+        } else if is_once {
+            self.hosts.running(&self.play.batch).iter().for_each(|member| self.fail_host(member.host));
         }
-        let share = 100.0 * self.play.failures as f64 / self.play.batch.len() as f64;
+        let share = 100.0 * self.play.losses as f64 / self.play.batch.len() as f64;
         if self.play.max_fail_percentage.is_some_and(|most| share > most) && !is_caught {
             Err(Stop::Run)
         } else {
@@ -50,14 +58,44 @@ impl Runner<'_> {
         }
     }
 
-    fn fail_host(&mut self, host: HostId) {
-        let state = &mut self.hosts[host];
-        state.flow = Flow::Failing;
-        if self.play.rescues == 0 && !state.failed {
-            (state.failed, state.removed) = (true, true);
-            self.play.failures += 1;
-            self.play.scopes.hosts_changed();
+    /// The other hosts go through `rescue` and the rest of the play, and yet no later play takes them.
+    fn fail_the_others(&mut self, step: &Step, is_once: bool) {
+        let takers: FxHashSet<HostId> = step.hosts.iter().map(|(host, _)| *host).collect();
+        let has_sections =
+            matches!(&step.frame.kind, FrameKind::Block(block) if !block.rescue.is_empty() || !block.always.is_empty());
+        for Member { host, .. } in self.play.batch.clone() {
+            match self.hosts[host].flow {
+                Flow::Failing if takers.contains(&host) => continue,
+                Flow::Running => {
+                    let state = &mut self.hosts[host];
+                    (state.flow, state.failed_twice) = (Flow::Failing, is_once && has_sections);
+                }
+                _ => {}
+            }
+            self.lose(host);
         }
+    }
+
+    fn fail_host(&mut self, host: HostId) {
+        self.hosts[host].flow = Flow::Failing;
+        match (self.play.rescues, self.play.finals) {
+            (0, 0) => self.lose(host),
+            (0, _) => self.write_off(host),
+            _ => {}
+        }
+    }
+
+    fn lose(&mut self, host: HostId) {
+        self.play.losses += usize::from(!self.hosts[host].failed);
+        self.write_off(host);
+    }
+
+    /// Leaves a host out of `ansible_play_hosts` and of later plays.
+    pub fn write_off(&mut self, host: HostId) {
+        let state = &mut self.hosts[host];
+        self.play.failures += usize::from(!state.failed);
+        (state.failed, state.removed) = (true, true);
+        self.play.scopes.hosts_changed();
     }
 
     fn remember_failure(&mut self, host: HostId, step: &Step, result: Value) {

@@ -16,7 +16,7 @@ use crate::diagnostic::{Diagnostic, Severity, near_miss};
 use crate::inventory::HostId;
 use crate::playbook::{Action, Block, Keyword, Node, Task, Use};
 use crate::scenario::matches;
-use crate::semantics::running::{LISTENERS_ARE_DEDUPLICATED, PUBLIC_IMPORTED_ROLES};
+use crate::semantics::running::{DEFERRED_NOTIFICATIONS, LISTENERS_ARE_DEDUPLICATED, PUBLIC_IMPORTED_ROLES};
 use crate::trace::{Frame, Step};
 use crate::value::{HOLE, Truth, Unknown};
 use crate::vars::Guard;
@@ -127,7 +127,7 @@ impl Runner<'_> {
                 let answers = self.answers(name);
                 if answers.is_empty() && !name.contains(HOLE) {
                     self.unanswered(step, name, guard.is_certain())?;
-                } else if step.frame.in_handlers {
+                } else if step.frame.in_handlers || !self.has(DEFERRED_NOTIFICATIONS) {
                     answers.iter().for_each(|index| self.mark_notified(*index, name, taken.host, guard));
                 } else {
                     let pending = &mut self.hosts[taken.host].pending;

@@ -33,6 +33,8 @@ pub struct HostState {
     pub flow: Flow,
     /// It has failed beyond rescue, and later plays leave it out.
     pub failed: bool,
+    /// It was failed twice by one step, and passes over the next `rescue` or `always` of that step's block.
+    pub failed_twice: bool,
     /// It is missing from `ansible_play_hosts`.
     pub removed: bool,
     /// It goes on with this play, or this role, only if these hold: a `meta` task may have ended it.

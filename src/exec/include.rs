@@ -18,7 +18,7 @@ use crate::load::{Refusal, Site};
 use crate::modules::{Failure, FailureKind};
 use crate::playbook::{Action, BlockKind, Node, Task};
 use crate::semantics::Limit;
-use crate::semantics::running::{INCLUDE_KEYWORDS_ARE_INHERITED, INCLUDED_ROLES_ARE_TRACKED};
+use crate::semantics::running::{BROKEN_INCLUDE_ABORTS, INCLUDE_KEYWORDS_ARE_INHERITED, PRIVATE_ROLES_ARE_LISTED};
 use crate::trace::{Frame, FrameKind, Outcome, Status, Step};
 use crate::value::{Error, Kind, Name, Unknown, Value, fingerprint_of, mix};
 use crate::vars::Time;
@@ -101,7 +101,11 @@ impl Runner<'_> {
                 for problem in problems {
                     self.note(if is_certain { problem } else { Diagnostic { severity: Severity::Note, ..problem } });
                 }
-                return fatal.map_or(Ok(()), |problem| Err(problem.into()));
+                return match fatal {
+                    Some(problem) if problem.rule == Diagnostic::LIMIT || self.has(BROKEN_INCLUDE_ABORTS) => Err(problem.into()),
+                    Some(problem) => self.refuse(step, group, Refusal::Missing(problem)),
+                    None => Ok(()),
+                };
             }
             Refusal::Unreadable(unknown) => {
                 let message = format!("what this includes is not simulated: it depends on {}", unknown.cause);
@@ -229,7 +233,7 @@ impl Runner<'_> {
         {
             self.load_imported_roles(nodes, frame);
             let is_public = role.public.unwrap_or(false);
-            if is_public || self.has(INCLUDED_ROLES_ARE_TRACKED) {
+            if is_public || self.has(PRIVATE_ROLES_ARE_LISTED) {
                 self.play.scopes.add_role(block, is_public);
             }
             self.play.handlers.add_role(block, frame);

@@ -7,7 +7,7 @@ use super::hosts::{Flow, Member};
 use super::runner::{Runner, Stop, Walk};
 use crate::diagnostic::Diagnostic;
 use crate::playbook::Task;
-use crate::semantics::running::HANDLERS_IN_LOCKSTEP;
+use crate::semantics::running::{END_BATCH, END_ROLE, HANDLERS_IN_LOCKSTEP};
 use crate::trace::{Frame, Outcome, Skip, Status};
 use crate::value::Truth;
 use crate::vars::Guard;
@@ -55,13 +55,16 @@ impl Runner<'_> {
         let refuse = |message: String| Err(Diagnostic::load_error(task.span, message).into());
         let Some(first) = acting.first() else { return Ok(()) };
         match action {
+            "end_batch" | "end_role" if !self.has(if action == "end_role" { END_ROLE } else { END_BATCH }) => {
+                return refuse(format!("Ansible {} has no `meta: {action}`", self.semantics().version));
+            }
             "noop" | "reset_connection" | "refresh_inventory" => {}
             "flush_handlers" if frame.in_handlers => return refuse("a handler cannot flush handlers".into()),
             "flush_handlers" => self.flush(acting, false)?,
             "end_host" => acting.iter().for_each(|member| self.end(member, Flow::Ended)),
             "end_role" => acting.iter().for_each(|member| self.end(member, Flow::LeavingRole)),
-            "end_play" if first.guard.is_certain() => return Err(Stop::Play),
-            "end_batch" if first.guard.is_certain() => return Err(Stop::Batch),
+            "end_play" if first.guard.is_certain() && self.has(END_BATCH) => return Err(Stop::Play),
+            "end_play" | "end_batch" if first.guard.is_certain() => return Err(Stop::Batch),
             "end_play" | "end_batch" => {
                 for member in self.hosts.running(&self.play.batch) {
                     self.end(&Member { host: member.host, guard: first.guard.clone() }, Flow::Ended);
@@ -75,7 +78,7 @@ impl Runner<'_> {
             }
             "clear_host_errors" => {
                 self.play.batch.iter().for_each(|member| self.hosts[member.host].failed = false);
-                self.play.failures = 0;
+                (self.play.failures, self.play.losses) = (0, 0);
             }
             _ if first.guard.is_certain() => return refuse(format!("`{action}` is not a `meta` action")),
             _ => {}
@@ -96,7 +99,8 @@ impl Runner<'_> {
                 let lasts = identified(&Arc::new(ends.negation()), ("lasts", self.time));
                 if flow == Flow::Ended { &mut state.lasts_in_play } else { &mut state.lasts_in_role }.push(lasts);
             }
-            _ => state.flow = flow,
+            _ => (state.flow, state.removed) = (flow, state.removed || flow == Flow::Ended),
         }
+        self.play.scopes.hosts_changed();
     }
 }

@@ -23,6 +23,8 @@ pub struct PlayState {
     pub batch: Vec<Member>,
     /// How many hosts have failed in this batch.
     pub failures: usize,
+    /// Those of them that `max_fail_percentage` counts: it misses a host that had an `always` still to come.
+    pub losses: usize,
     pub max_fail_percentage: Option<f64>,
     pub scopes: PlayScopes,
     pub handlers: Handlers,
@@ -45,6 +47,7 @@ impl PlayState {
             hosts: Vec::new(),
             batch: Vec::new(),
             failures: 0,
+            losses: 0,
             max_fail_percentage: None,
             scopes: PlayScopes::default(),
             handlers: Handlers::default(),
@@ -87,12 +90,9 @@ impl Runner<'_> {
         self.note_strategy()?;
         let percentage = self.play_keyword(Keyword::MaxFailPercentage)?;
         self.play.max_fail_percentage = percentage.and_then(|value| value.text().trim_end_matches('%').parse().ok());
-        for member in &members {
-            let state = &mut self.hosts[member.host];
-            state.removed = state.failed;
-        }
-        self.play.scopes.hosts_changed();
+        self.restore_hosts(&members);
         for batch in self.batches(members)? {
+            self.restore_hosts(&self.play.batch.clone());
             match self.run_batch(play, batch) {
                 Ok(()) | Err(Stop::Batch) if self.play.failures == self.play.batch.len() => return Err(Stop::Run),
                 Ok(()) | Err(Stop::Batch) => {}
@@ -103,6 +103,16 @@ impl Runner<'_> {
         Ok(())
     }
 
+    /// Brings back into `ansible_play_hosts` those that left it without failing.
+    fn restore_hosts(&mut self, members: &[Member]) {
+        for member in members {
+            let state = &mut self.hosts[member.host];
+            if std::mem::replace(&mut state.removed, state.failed) != state.failed {
+                self.play.scopes.hosts_changed();
+            }
+        }
+    }
+
     fn run_batch(&mut self, play: &Arc<Play>, batch: Vec<Member>) -> Walk {
         for member in &batch {
             let state = &mut self.hosts[member.host];
@@ -110,7 +120,7 @@ impl Runner<'_> {
             state.pending.clear();
             state.lasts_in_play.clear();
         }
-        (self.play.batch, self.play.failures) = (batch.clone(), 0);
+        (self.play.batch, self.play.failures, self.play.losses) = (batch.clone(), 0, 0);
         (self.play.rescues, self.play.finals, self.play.include_depth) = (0, 0, 0);
         self.play.completed_roles.clear();
         self.play.role_activity.clear();
@@ -121,6 +131,8 @@ impl Runner<'_> {
             Some(value) => value.as_flag() == Some(true),
             None => self.options.force_handlers || self.semantics().config.force_handlers,
         };
+        // Forced handlers stand in an `always` around each section.
+        self.play.finals = usize::from(forces_handlers && self.has(HANDLERS_IN_LOCKSTEP));
         let frame = self.play.frame.clone();
         for section in [&[&play.pre_tasks][..], &[&play.roles, &play.tasks], &[&play.post_tasks]] {
             let entered = self.hosts.running(&batch);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::definition::{Definitions, Layer, Level};
 use crate::playbook::{Block, BlockKind, RoleUse};
 use crate::semantics::Semantics;
-use crate::semantics::running::PRIVATE_ROLE_ENTRY_VARS;
+use crate::semantics::running::{PRIVATE_ROLE_ENTRY_VARS, ROLE_ENTRY_VARS_ARE_INHERITED};
 use crate::source::Span;
 use crate::trace::Frame;
 use crate::value::{CauseKind, Unknown, Value};
@@ -38,7 +38,7 @@ pub fn own(frame: &Frame, semantics: &Semantics, layers: &mut Vec<Layer>) {
     let Some(current) = role_use(innermost) else { return };
     let is_private = semantics.has(PRIVATE_ROLE_ENTRY_VARS);
     for (block, role) in outer.iter().filter_map(|block| Some((block, role_use(block)?))) {
-        add(layers, Level::RoleVars, block.keywords.vars.iter().filter(|_| is_private));
+        add(layers, Level::RoleVars, block.keywords.vars.iter().filter(|_| semantics.has(ROLE_ENTRY_VARS_ARE_INHERITED)));
         add(layers, Level::RoleVars, &role.role.vars);
     }
     current.role.dependencies.iter().for_each(|dependency| exported(dependency, semantics, layers));

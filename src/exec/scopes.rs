@@ -6,6 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::Options;
+use super::hosts::Member;
 use super::role_vars::{self, full_name, role_use};
 use super::runner::{Runner, Walk};
 use crate::definition::{Definitions, Layer, Level};
@@ -204,7 +205,9 @@ impl Runner<'_> {
     }
 
     fn host_names(&self, hosts: impl Iterator<Item = HostId>, with_failed: bool) -> Value {
-        if let Some(doubt) = self.play.batch.iter().find_map(|member| Guard::conditions(&member.guard).next()) {
+        let may_have_ended = |member: &Member| self.hosts[member.host].lasts_in_play.first().filter(|_| !with_failed);
+        let mut batch = self.play.batch.iter();
+        if let Some(doubt) = batch.find_map(|member| Guard::conditions(&member.guard).next().or(may_have_ended(member))) {
             return Unknown::caused_by(doubt.cause.clone()).of_kind(Kind::List).into();
         }
         Value::list(

@@ -10,7 +10,8 @@ use super::hosts::Member;
 use super::runner::{Runner, Stop, Walk};
 use crate::diagnostic::Diagnostic;
 use crate::inventory::{HostId, Inventory, split_pattern};
-use crate::playbook::Task;
+use crate::playbook::{Action, Task};
+use crate::semantics::running::META_HAS_TAGS;
 use crate::source::Span;
 use crate::trace::{Frame, Omitted};
 use crate::value::{HOLE, Kind, Unknown, Value, fingerprint_of};
@@ -126,7 +127,8 @@ impl Runner<'_> {
         }
         // The old `include` is walked for the tagged tasks that it may hold.
         let only = if task.module == "include" { &[][..] } else { &self.options.tags };
-        if !is_selected(&tags, only, &self.options.skip_tags) {
+        let has_tags = !matches!(task.action, Action::Meta) || self.has(META_HAS_TAGS);
+        if has_tags && !is_selected(&tags, only, &self.options.skip_tags) {
             return Some(Omitted::Tags(tags));
         }
         if !self.started && task.span != frame.play.span {

@@ -6,11 +6,12 @@ use rustc_hash::FxHashMap;
 
 use super::conditions::identified;
 use super::hosts::{Flow, Member};
+use super::role_vars::role_use;
 use super::runner::{Runner, Walk};
 use crate::definition::Level;
 use crate::playbook::{Action, Block, BlockKind, Node, RoleUse, Use};
-use crate::semantics::running::INCLUDED_ROLES_ARE_TRACKED;
-use crate::trace::{Frame, Omission, Omitted};
+use crate::semantics::running::{INCLUDED_ROLES_COMPLETE, UNFINISHED_RESCUE_FAILS};
+use crate::trace::{Frame, FrameKind, Omission, Omitted};
 use crate::value::{Name, Truth, Unknown};
 use crate::vars::Write;
 
@@ -52,9 +53,12 @@ impl Runner<'_> {
             false => self.with_rescue(block, &frame, &entered)?,
         }
         self.play.finals -= has_always;
-        let failing = self.hosts.turn(&entered, Flow::Failing, Flow::Running);
-        self.nodes(&block.always, &frame, &entered)?;
+        let mut staying = entered;
+        staying.retain(|member| !std::mem::take(&mut self.hosts[member.host].failed_twice));
+        let failing = self.hosts.turn(&staying, Flow::Failing, Flow::Running);
+        self.nodes(&block.always, &frame, &staying)?;
         self.hosts.turn(&failing, Flow::Running, Flow::Failing);
+        staying.iter().for_each(|member| self.hosts[member.host].failed_twice = false);
         Ok(())
     }
 
@@ -68,6 +72,7 @@ impl Runner<'_> {
         for (member, outer) in entered.iter().zip(outer) {
             let state = &mut self.hosts[member.host];
             match (state.flow, std::mem::replace(&mut state.may_have_failed, outer)) {
+                (Flow::Failing, _) if std::mem::take(&mut state.failed_twice) => {}
                 (Flow::Failing, _) => {
                     state.flow = Flow::Running;
                     rescued.push(member.clone());
@@ -85,7 +90,15 @@ impl Runner<'_> {
                 _ => {}
             }
         }
-        self.nodes(&block.rescue, frame, &rescued)
+        let walked = self.nodes(&block.rescue, frame, &rescued);
+        if self.has(UNFINISHED_RESCUE_FAILS) && is_outermost(frame) {
+            for member in rescued.iter().filter(|member| member.guard.is_certain()) {
+                if walked.is_err() || self.hosts[member.host].flow == Flow::Ended {
+                    self.write_off(member.host);
+                }
+            }
+        }
+        walked
     }
 
     fn role(&mut self, block: &Arc<Block>, role: &RoleUse, frame: &Arc<Frame>, members: &[Member]) -> Walk {
@@ -95,7 +108,7 @@ impl Runner<'_> {
         let repeats = match role.how {
             Use::Listed | Use::Dependency => role.role.allow_duplicates,
             Use::Imported | Use::Included => {
-                role.allow_duplicates.unwrap_or(true) || !self.has(INCLUDED_ROLES_ARE_TRACKED)
+                role.allow_duplicates.unwrap_or(true) || !self.has(INCLUDED_ROLES_COMPLETE)
             }
         };
         let (mut entering, mut done) = (Vec::new(), Vec::new());
@@ -130,6 +143,15 @@ impl Runner<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether a block stands directly in a play, or in one of its listed roles.
+fn is_outermost(frame: &Frame) -> bool {
+    frame.ancestors().skip(1).all(|outer| match &outer.kind {
+        FrameKind::Play => true,
+        FrameKind::Block(block) => role_use(block).is_some_and(|role| matches!(role.how, Use::Listed | Use::Dependency)),
+        FrameKind::Include { .. } => false,
+    })
 }
 
 /// `or`, keeping only the cause of an unknown.

@@ -5,13 +5,19 @@ use super::Behaviour;
 /// A missing `vars_files` entry stops the run.
 pub const MISSING_VARS_FILE_ABORTS: Behaviour = Behaviour::before(2, 15);
 /// `vars_files` are sought in `vars/` too.
-pub const VARS_FILES_IN_VARS_FOLDER: Behaviour = Behaviour::since(2, 15);
+pub const VARS_FILES_IN_VARS_FOLDER: Behaviour = Behaviour::since(2, 12);
 /// Of nested blocks that set one variable, the outer wins.
 pub const OUTER_BLOCK_VARS_WIN: Behaviour = Behaviour::before(2, 11);
 /// The `vars` of a role's entry stay with the role, and beat its `vars/`.
 pub const PRIVATE_ROLE_ENTRY_VARS: Behaviour = Behaviour::since(2, 15);
-/// `allow_duplicates: false` works on `include_role` and `import_role`, and every include counts as a role of the play.
-pub const INCLUDED_ROLES_ARE_TRACKED: Behaviour = Behaviour::since(2, 15);
+/// The `vars` of a role's entry reach the roles that it leads to.
+pub const ROLE_ENTRY_VARS_ARE_INHERITED: Behaviour = Behaviour::since(2, 12);
+/// `allow_duplicates: false` works on `include_role` and `import_role`.
+pub const INCLUDED_ROLES_COMPLETE: Behaviour = Behaviour::since(2, 11);
+/// A role that is included without `public` counts among the roles of the play.
+pub const PRIVATE_ROLES_ARE_LISTED: Behaviour = Behaviour::since(2, 16);
+/// An included file that cannot be parsed stops the run, instead of failing its hosts.
+pub const BROKEN_INCLUDE_ABORTS: Behaviour = Behaviour::since(2, 13);
 /// `include_role` keeps its variables to itself, and `import_role` shows them to the whole play.
 pub const PUBLIC_IMPORTED_ROLES: Behaviour = Behaviour::since(2, 7);
 /// The keywords of a dynamic include reach the tasks that it brings in.
@@ -40,7 +46,16 @@ pub const FATAL_ERRORS_ARE_RESCUED: Behaviour = Behaviour::since(2, 17);
 /// Handlers run in step like tasks: `when` counts on `flush_handlers`, and a failed host leaves the flush.
 pub const HANDLERS_IN_LOCKSTEP: Behaviour = Behaviour::since(2, 14);
 /// Of listeners with one name, only the last one loaded runs.
-pub const LISTENERS_ARE_DEDUPLICATED: Behaviour = Behaviour::since(2, 14);
+pub const LISTENERS_ARE_DEDUPLICATED: Behaviour = Behaviour::since(2, 15);
+/// A notification finds its handlers at the flush, so that those loaded in between count.
+pub const DEFERRED_NOTIFICATIONS: Behaviour = Behaviour::since(2, 15);
+/// Tags select `meta` tasks like any other.
+pub const META_HAS_TAGS: Behaviour = Behaviour::since(2, 11);
+/// `end_play` ends the later batches too, and `end_batch` exists.
+pub const END_BATCH: Behaviour = Behaviour::since(2, 12);
+pub const END_ROLE: Behaviour = Behaviour::since(2, 18);
+/// A host that a `meta` task ends within the `rescue` of an outermost block has failed.
+pub const UNFINISHED_RESCUE_FAILS: Behaviour = Behaviour::before(2, 18);
 
 /// `set_fact` stores the text `yes` or `false` as a boolean.
 pub const SET_FACT_READS_BOOLEANS: Behaviour = Behaviour::before(2, 19);
@@ -55,4 +70,4 @@ pub const MODULE_DEFAULTS_ARE_RESOLVED: Behaviour = Behaviour::since(2, 12);
 /// `debug: var=` of something undefined still succeeds, with this text as its value.
 pub const DEBUG_SAYS_NOT_DEFINED: Behaviour = Behaviour::before(2, 19);
 /// `hostvars` lists the implicit localhost.
-pub const HOSTVARS_LIST_LOCALHOST: Behaviour = Behaviour::since(2, 17).until(2, 19);
+pub const HOSTVARS_LIST_LOCALHOST: Behaviour = Behaviour::since(2, 16).until(2, 19);
