@@ -5,7 +5,8 @@ usage: integration_targets.py SOURCE FOLDER
 
 SOURCE is an unpacked source package of ansible-core. Its tests are under the GPL: keep FOLDER out of the repository.
 A target that is a role becomes one case; one with a runme.sh, a case for each plain `ansible-playbook` command in it.
-The script is read and never run, and Python plugins are left out, so that none of a target's code is executed.
+The script is read and never run, and Python plugins are left out, so that none of a target's code is executed;
+so are the cases that name one.
 """
 
 import argparse
@@ -14,7 +15,7 @@ import json
 import re
 import shlex
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -95,10 +96,17 @@ def script_scenarios(target: Path) -> Iterator[Scenario]:
             yield scenario
 
 
-def copy(source: Path, destination: Path) -> None:
-    def plugins(folder: str, names: list[str]) -> list[str]:
-        return [] if Path(folder).name in ("library", "modules") else fnmatch.filter(names, "*.py")
+def plugins(folder: str, names: list[str]) -> list[str]:
+    """The Python files that would run on the controller."""
+    return [] if Path(folder).name in ("library", "modules") else fnmatch.filter(names, "*.py")
 
+
+def names_a_plugin(files: Iterable[Path], target: Path) -> bool:
+    stems = {path.stem for path in target.rglob("*.py") if plugins(str(path.parent), [path.name])}
+    return any(stems & set(re.findall(r"\w+", file.read_text())) for file in files)
+
+
+def copy(source: Path, destination: Path) -> None:
     shutil.copytree(source, destination, ignore=plugins, symlinks=True, dirs_exist_ok=True)
 
 
@@ -115,10 +123,12 @@ def convert(target: Path, folder: Path) -> None:
     if (target / "runme.sh").exists():
         distinct = {json.dumps(scenario): scenario for scenario in script_scenarios(target)}
         for number, scenario in enumerate(distinct.values(), 1):
+            if names_a_plugin((target / name for name in scenario["playbook"]), target):
+                continue
             case = folder / f"{target.name}.{number}"
             copy(target, case)
             write_case(case, target, scenario)
-    elif (target / "tasks").exists():
+    elif (target / "tasks").exists() and not names_a_plugin(target.glob("tasks/*.yml"), target):
         case = folder / f"{target.name}.1"
         copy(target, case / "roles" / target.name)
         (case / "site.yml").write_text(ROLE_PLAYBOOK.format(target.name))

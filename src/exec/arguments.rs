@@ -6,24 +6,15 @@ use super::execution::Site;
 use super::loops::{PACKAGE_ARGUMENTS, SQUASHED_NAMES};
 use crate::modules::{Failure, FailureKind};
 use crate::playbook::{Action, Field, Keyword};
-use crate::semantics::running::{EARLY_DELEGATION, MODULE_DEFAULTS_ARE_RESOLVED};
+use crate::semantics::running::{EARLY_DELEGATION, MODULE_DEFAULTS_ARE_RESOLVED, STRICT_BOOLEAN_KEYWORDS};
 use crate::value::{Data, Entries, Error, List, Map, Marks, Name, Value};
 use crate::vars::View;
 
 /// Ansible renders these for every task that runs, though they change nothing that playsim shows.
-const CHECKED: [Keyword; 11] = [
-    Keyword::Async,
-    Keyword::Become,
-    Keyword::BecomeMethod,
-    Keyword::Connection,
-    Keyword::Delay,
-    Keyword::DelegateFacts,
-    Keyword::CheckMode,
-    Keyword::IgnoreErrors,
-    Keyword::NoLog,
-    Keyword::Poll,
-    Keyword::Timeout,
-];
+const CHECKED: [Keyword; 6] =
+    [Keyword::Async, Keyword::BecomeMethod, Keyword::Connection, Keyword::Delay, Keyword::Poll, Keyword::Timeout];
+const BOOLEAN: [Keyword; 6] =
+    [Keyword::Become, Keyword::CheckMode, Keyword::DelegateFacts, Keyword::Diff, Keyword::IgnoreErrors, Keyword::NoLog];
 
 fn render(view: &View, field: &Field) -> Result<Value, Failure> {
     view.finish(&field.value).map_err(|error| Failure::new(FailureKind::Argument, error, field.span))
@@ -42,6 +33,8 @@ impl Site<'_> {
             for (keyword, field) in &keywords.single {
                 if field.value.needs_rendering() && CHECKED.contains(keyword) {
                     self.setting(view, *keyword)?;
+                } else if field.value.as_str().is_some() && BOOLEAN.contains(keyword) {
+                    self.check_boolean(view, *keyword, field)?;
                 }
             }
             // While facts are gathered, the environment may still lack them.
@@ -50,6 +43,17 @@ impl Site<'_> {
             }
         }
         Ok(())
+    }
+
+    fn check_boolean(&self, view: &View, keyword: Keyword, field: &Field) -> Result<(), Failure> {
+        let is_odd = |value: &Value| value.as_flag().is_none() && value.as_str().is_some_and(|text| !text.is_empty());
+        match self.setting(view, keyword)?.filter(is_odd) {
+            Some(value) if view.semantics().has(STRICT_BOOLEAN_KEYWORDS) => {
+                let error = Error::failure(format!("this keyword needs a boolean, and gets {}", value.shown()));
+                Err(Failure::new(FailureKind::Argument, error, field.span))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The last part of the module's name.

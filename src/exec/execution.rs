@@ -11,7 +11,7 @@ use super::pass::Pass;
 use crate::load::Loader;
 use crate::modules::{Effect, Failure, Memory, Returned};
 use crate::playbook::{Keyword, Task};
-use crate::semantics::running::{LOOP_BEFORE_CONDITION, LOOP_RESULT_HAS_SKIPPED, UNIFIED_RESULTS};
+use crate::semantics::running::{LOOP_BEFORE_CONDITION, LOOP_RESULT_HAS_SKIPPED, SKIPPED_PASSES_REGISTER, UNIFIED_RESULTS};
 use crate::trace::{Frame, Item, Outcome, Skip, Status};
 use crate::value::{Marks, Name, Truth, Unknown, Value};
 use crate::vars::{Guard, View};
@@ -164,15 +164,24 @@ impl Site<'_> {
     fn item(&self, view: &View, source: &Source, index: usize, locals: &[(Name, Value)]) -> (Pass, bool) {
         let mut pass = self.pass(view, self.conditions(view, index), index, locals);
         if let Some((name, _)) = self.task.register {
-            view.set_local(name, pass.item_result(locals));
+            match pass.status {
+                _ if view.semantics().has(SKIPPED_PASSES_REGISTER) => view.set_local(name, pass.item_result(locals)),
+                Status::Skipped => {}
+                Status::Maybe => view.set_local(name, Unknown { exists: false, ..Unknown::unmodelled("the result of an earlier pass that may be skipped") }.into()),
+                _ => view.set_local(name, pass.item_result(locals)),
+            }
         }
+        self.own_results(view, &pass).into_iter().for_each(|(name, value)| view.set_local(name, value));
         pass.show_to_next_item(view);
         if let Err(failure) = source.check_label(self, view) {
             pass.fail(self, view, failure);
         }
         let break_when = self.task.repeat.iter().flat_map(|repeat| &repeat.break_when);
-        let breaks = break_when.clone().next().is_some()
-            && matches!(conditions::evaluate(view, break_when, index), Verdict::Holds);
+        let verdict = break_when.clone().next().map(|_| conditions::evaluate(view, break_when, index));
+        let breaks = matches!(verdict, Some(Verdict::Holds | Verdict::Broken(_)));
+        if let Some(Verdict::Broken(failure)) = verdict {
+            pass.fail(self, view, failure);
+        }
         (pass, breaks)
     }
 

@@ -9,7 +9,7 @@ use crate::definition::Level;
 use crate::inventory::HostId;
 use crate::modules::FailureKind;
 use crate::playbook::Action;
-use crate::semantics::running::FATAL_ERRORS_ARE_RESCUED;
+use crate::semantics::running::{FATAL_ERRORS_ARE_RESCUED, RESCUE_RESTORES_ONE_HOST};
 use crate::trace::{FrameKind, Status, Step};
 use crate::value::{Entries, Map, Marks, Name, Unknown, Value};
 use crate::vars::{Guard, Write};
@@ -28,6 +28,7 @@ impl Runner<'_> {
             if is_rescued && kind == Some(FailureKind::Missing) && matches!(step.task.action, Action::IncludeTasks { .. } | Action::IncludeRole { .. }) {
                 // The `rescue` runs, but Ansible has already given the host up.
                 self.lose(host);
+                self.hosts[host].removed = self.has(RESCUE_RESTORES_ONE_HOST);
             } else if is_rescued {
                 let result = taken.execution.results.last().map(|(_, result)| result.clone());
                 self.remember_failure(host, step, result.unwrap_or_default());
@@ -48,7 +49,11 @@ impl Runner<'_> {
         } else if (is_once || is_fatal) && !is_caught {
             return Err(Stop::Run);
         } else if is_once {
-            self.hosts.running(&self.play.batch).iter().for_each(|member| self.fail_host(member.host));
+            for Member { host, .. } in self.hosts.running(&self.play.batch) {
+                self.fail_host(host);
+                self.hosts[host].removed |= self.has(RESCUE_RESTORES_ONE_HOST);
+            }
+            self.play.scopes.hosts_changed();
         }
         let share = 100.0 * self.play.losses as f64 / self.play.batch.len() as f64;
         if self.play.max_fail_percentage.is_some_and(|most| share > most) && !is_caught {
@@ -68,7 +73,8 @@ impl Runner<'_> {
                 Flow::Failing if takers.contains(&host) => continue,
                 Flow::Running => {
                     let state = &mut self.hosts[host];
-                    (state.flow, state.failed_twice) = (Flow::Failing, is_once && has_sections);
+                    state.fail();
+                    state.failed_twice = is_once && has_sections;
                 }
                 _ => {}
             }
@@ -77,7 +83,7 @@ impl Runner<'_> {
     }
 
     fn fail_host(&mut self, host: HostId) {
-        self.hosts[host].flow = Flow::Failing;
+        self.hosts[host].fail();
         match (self.play.rescues, self.play.finals) {
             (0, 0) => self.lose(host),
             (0, _) => self.write_off(host),

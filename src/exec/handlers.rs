@@ -16,7 +16,7 @@ use crate::diagnostic::{Diagnostic, Severity, near_miss};
 use crate::inventory::HostId;
 use crate::playbook::{Action, Block, Keyword, Node, Task, Use};
 use crate::scenario::matches;
-use crate::semantics::running::{DEFERRED_NOTIFICATIONS, LISTENERS_ARE_DEDUPLICATED, PUBLIC_IMPORTED_ROLES};
+use crate::semantics::running::{DEFERRED_NOTIFICATIONS, HANDLERS_PER_ROLE_USE, LISTENERS_ARE_DEDUPLICATED, PUBLIC_IMPORTED_ROLES};
 use crate::trace::{Frame, Step};
 use crate::value::{HOLE, Truth, Unknown};
 use crate::vars::Guard;
@@ -115,8 +115,9 @@ impl Runner<'_> {
         }
     }
 
-    pub fn notify(&mut self, step: &Step, taken: &[Taken]) -> Walk {
-        for taken in taken {
+    /// If a handler is missing and that stops the run, the step keeps only the hosts that were done by then.
+    pub fn notify(&mut self, step: &mut Step, taken: &[Taken]) -> Walk {
+        for (position, taken) in taken.iter().enumerate() {
             for name in &taken.execution.unsent {
                 if self.answers(name).is_empty() && !name.contains(HOLE) {
                     self.unanswered(step, name, false)?;
@@ -126,7 +127,7 @@ impl Runner<'_> {
                 let guard = &taken.execution.notifies_if;
                 let answers = self.answers(name);
                 if answers.is_empty() && !name.contains(HOLE) {
-                    self.unanswered(step, name, guard.is_certain())?;
+                    self.unanswered(step, name, guard.is_certain()).inspect_err(|_| step.hosts.truncate(position))?;
                 } else if step.frame.in_handlers || !self.has(DEFERRED_NOTIFICATIONS) {
                     answers.iter().for_each(|index| self.mark_notified(*index, name, taken.host, guard));
                 } else {
@@ -192,9 +193,13 @@ impl Runner<'_> {
         let listening =
             order().filter(|index| all[*index].task.listen.iter().any(|topic| is_meant(&topic.value.text())));
         let by_name = self.has(LISTENERS_ARE_DEDUPLICATED);
-        let listening =
-            listening.unique_by(|index| names(index).first().filter(|_| by_name).ok_or(all[*index].task.span));
-        let answers: Arc<[usize]> = named.chain(listening).collect();
+        let listening = listening.unique_by(|index| names(index).first().filter(|_| by_name).ok_or(*index));
+        let place = |handler: &Handler| (handler.task.span, handler.frame.role().map(|role| role.identity));
+        let first_copy = |index: usize| match self.has(HANDLERS_PER_ROLE_USE) {
+            true => index,
+            false => all.iter().position(|other| place(other) == place(&all[index])).unwrap_or(index),
+        };
+        let answers: Arc<[usize]> = named.chain(listening).map(first_copy).collect();
         self.play.handlers.answers.insert(notification.clone(), answers.clone());
         answers
     }

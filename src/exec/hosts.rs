@@ -35,6 +35,8 @@ pub struct HostState {
     pub failed: bool,
     /// It was failed twice by one step, and passes over the next `rescue` or `always` of that step's block.
     pub failed_twice: bool,
+    /// `clear_host_errors` has come since it last failed, so it goes on after the `always`.
+    pub is_cleared: bool,
     /// It is missing from `ansible_play_hosts`.
     pub removed: bool,
     /// It goes on with this play, or this role, only if these hold: a `meta` task may have ended it.
@@ -46,6 +48,12 @@ pub struct HostState {
     pub unnamed_facts: Option<Arc<Unknown>>,
     /// The notifications that wait for the next flush.
     pub pending: Vec<(ArcStr, Guard)>,
+}
+
+impl HostState {
+    pub fn fail(&mut self) {
+        (self.flow, self.is_cleared) = (Flow::Failing, false);
+    }
 }
 
 #[derive(Default)]

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::conditions::{Verdict, identified};
 use super::execution::Site;
-use crate::modules::{Failure, FailureKind};
+use crate::modules::{Failure, FailureKind, is_identifier};
 use crate::playbook::{Field, Loop};
 use crate::semantics::Limit;
-use crate::semantics::running::{BARE_LOOPS, SQUASHED_LOOPS};
+use crate::semantics::running::{BARE_LOOPS, BROKEN_LABEL_FAILS, LOOP_VARS_ARE_CHECKED, SQUASHED_LOOPS};
 use crate::value::{Data, Error, ListKind, Marks, Name, Result, Unknown, Value};
 use crate::vars::View;
 
@@ -32,7 +32,12 @@ pub fn source(site: &Site, view: &View) -> Result<Source, Failure> {
     let broken = |error| Failure::new(FailureKind::Loop, error, repeat.source.span);
     let control =
         |field: &Option<Field>| field.as_ref().map(|field| view.finish(&field.value)).transpose().map_err(broken);
-    let name = |field| Ok(control(field)?.map(|name| Name::new(&name.text())));
+    let name = |field| match control(field)? {
+        Some(name) if view.semantics().has(LOOP_VARS_ARE_CHECKED) && name.as_str().is_some_and(|name| !is_identifier(name)) => {
+            Err(broken(Error::failure(format!("{} cannot name a variable", name.shown()))))
+        }
+        name => Ok(name.map(|name| Name::new(&name.text()))),
+    };
     let flag = |field| Ok::<_, Failure>(control(field)?.and_then(|flag| flag.as_flag()));
 
     let list = match &repeat.lookup {
@@ -176,7 +181,8 @@ impl Source {
 
     /// A label that reads something undefined fails its item, even a skipped one.
     pub fn check_label(&self, site: &Site, view: &View) -> Result<(), Failure> {
-        let Some(label) = site.task.repeat.as_ref().and_then(|repeat| repeat.label.as_ref()) else { return Ok(()) };
+        let label = site.task.repeat.as_ref().and_then(|repeat| repeat.label.as_ref());
+        let Some(label) = label.filter(|_| view.semantics().has(BROKEN_LABEL_FAILS)) else { return Ok(()) };
         view.finish(&label.value).map(|_| ()).map_err(|error| Failure::new(FailureKind::Argument, error, label.span))
     }
 }

@@ -77,7 +77,10 @@ impl Runner<'_> {
                 }
             }
             "clear_host_errors" => {
-                self.play.batch.iter().for_each(|member| self.hosts[member.host].failed = false);
+                for member in &self.play.batch {
+                    let state = &mut self.hosts[member.host];
+                    (state.failed, state.is_cleared) = (false, true);
+                }
                 (self.play.failures, self.play.losses) = (0, 0);
             }
             _ if first.guard.is_certain() => return refuse(format!("`{action}` is not a `meta` action")),

@@ -8,10 +8,12 @@ use super::conditions::{self, Verdict, guarded, identified};
 use super::execution::{Pending, Request, Site};
 use crate::modules::{self, Call, Effect, Failure, FailureKind, Memory, Returned};
 use crate::playbook::{Action, Field, Keyword};
-use crate::semantics::running::{FALSE_CONDITION_IN_RESULT, RESULT_HAS_FAILED, RETRIES_WITHOUT_UNTIL, UNIFIED_RESULTS};
+use crate::semantics::running::{FAILURE_HAS_EXCEPTION, SUPPRESSED_EXCEPTION, FALSE_CONDITION_IN_RESULT, RESULT_HAS_FAILED, RETRIES_WITHOUT_UNTIL, UNIFIED_RESULTS};
 use crate::trace::{Skip, Status};
 use crate::value::{Error, Kind, Map, Marks, Name, Truth, Unknown, Value};
 use crate::vars::{Guard, View};
+
+const NO_TRACEBACK: &str = "(traceback unavailable)";
 
 pub struct Pass {
     /// Given that the host comes to the step.
@@ -78,6 +80,12 @@ impl Pass {
             let mut failure = self.returned.failure.clone().unwrap_or_else(unexplained);
             if self.marks.contains(Marks::SECRET) && failure.error.undefined().is_none() {
                 failure.error = failure.error.secret();
+            }
+            let semantics = view.semantics();
+            let is_bare = failure.kind == FailureKind::Until && semantics.has(UNIFIED_RESULTS);
+            if semantics.has(FAILURE_HAS_EXCEPTION) && !is_bare {
+                self.returned.entries.entry("exception".into()).or_insert(NO_TRACEBACK.into());
+                self.returned.entries.entry("msg".into()).or_insert_with(Returned::wording);
             }
             self.failure = Some(failure);
         }
@@ -196,6 +204,10 @@ impl Site<'_> {
             return Err(Failure::new(FailureKind::Argument, Error::failure(&defect.message), defect.span));
         }
         let secrecy = pass.marks & Marks::SECRET;
+        if self.frame.settings(self.task, Keyword::DelegateTo).next().is_some() {
+            let variables = Unknown::unmodelled("`ansible_delegated_vars`").of_kind(Kind::Map);
+            view.set_local(Name::new("ansible_delegated_vars"), variables.into());
+        }
         let args = view.in_module(&self.task.module, || self.arguments(view))?.marked(secrecy);
         if let Action::IncludeTasks { .. } | Action::IncludeRole { .. } = self.task.action {
             pass.returned.set("changed", false);
@@ -283,7 +295,7 @@ impl Site<'_> {
             return Ok(());
         }
         let holds = |pass: &Pass, fields: &[Field]| {
-            let mut own = vec![(Name::new("_task"), Value::map([("result", pass.result())]))];
+            let mut own = self.own_results(view, pass);
             own.extend(task.register.map(|(name, _)| (name, pass.result())));
             if let Some(Pending { request: Request::Effect(Effect::SetFact { facts, .. }), .. }) = &pass.pending {
                 own.extend(facts.iter().cloned());
@@ -293,12 +305,15 @@ impl Site<'_> {
         if !pass.returned.truth("skipped").is_true() {
             for (key, fields) in [("changed", &task.changed_when), ("failed", &task.failed_when)] {
                 let Some(first) = fields.first() else { continue };
+                if key == "failed" && semantics.has(SUPPRESSED_EXCEPTION) && pass.returned.truth(key).is_true() {
+                    pass.returned.set("failed_when_suppressed_exception", NO_TRACEBACK);
+                }
                 match holds(pass, fields) {
                     Ok(truth) => pass.returned.set(key, truth),
                     Err(failure) => {
                         pass.returned.set("failed", true);
                         pass.returned
-                            .set(&format!("{key}_when_result"), Unknown::unmodelled("the wording of Ansible's error"));
+                            .set(&format!("{key}_when_result"), Returned::wording());
                         pass.returned.failure = Some(failure);
                         break;
                     }
@@ -315,6 +330,16 @@ impl Site<'_> {
             self.retry(view, &mut pass.returned, done, attempts);
         }
         Ok(())
+    }
+
+    /// `_task` and the projections of `register`, as the task's own keywords read them after a pass.
+    pub fn own_results(&self, view: &View, pass: &Pass) -> Vec<(Name, Value)> {
+        if !view.semantics().has(UNIFIED_RESULTS) {
+            return Vec::new();
+        }
+        let task = Value::map([("result", pass.result()), ("loop_result", Unknown::unmodelled("`_task.loop_result`").into())]);
+        let projected = |(name, _): &(Name, Field)| (*name, Unknown::unmodelled("an expression in `register`").into());
+        self.task.projections.iter().map(projected).chain([(Name::new("_task"), task)]).collect()
     }
 
     fn most_attempts(&self, view: &View) -> Result<i64, Failure> {

@@ -91,6 +91,7 @@ impl Runner<'_> {
         let percentage = self.play_keyword(Keyword::MaxFailPercentage)?;
         self.play.max_fail_percentage = percentage.and_then(|value| value.text().trim_end_matches('%').parse().ok());
         self.restore_hosts(&members);
+        self.play.scopes.hosts_changed();
         for batch in self.batches(members)? {
             self.restore_hosts(&self.play.batch.clone());
             match self.run_batch(play, batch) {

@@ -60,7 +60,10 @@ impl Runner<'_> {
             return Err(Diagnostic::limit(failure.error.span(), failure.error.to_string()).into());
         }
         self.excuse_unnamed_facts(&mut step);
-        self.notify(&step, &taken)?;
+        if let Err(stop) = self.notify(&mut step, &taken) {
+            self.trace.steps.extend((!step.hosts.is_empty()).then_some(step));
+            return Err(stop);
+        }
         self.apply(&step, &taken, reach);
         let includes = self.resolve_includes(&mut step, &taken);
         self.note_role_activity(&step);

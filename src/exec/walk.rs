@@ -55,8 +55,9 @@ impl Runner<'_> {
         self.play.finals -= has_always;
         let mut staying = entered;
         staying.retain(|member| !std::mem::take(&mut self.hosts[member.host].failed_twice));
-        let failing = self.hosts.turn(&staying, Flow::Failing, Flow::Running);
+        let mut failing = self.hosts.turn(&staying, Flow::Failing, Flow::Running);
         self.nodes(&block.always, &frame, &staying)?;
+        failing.retain(|member| !self.hosts[member.host].is_cleared);
         self.hosts.turn(&failing, Flow::Running, Flow::Failing);
         staying.iter().for_each(|member| self.hosts[member.host].failed_twice = false);
         Ok(())

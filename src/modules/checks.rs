@@ -2,7 +2,7 @@
 
 use super::{Answer, Call, Failure, FailureKind, Returned};
 use crate::semantics::running::DEBUG_SAYS_NOT_DEFINED;
-use crate::value::{Error, Truth, Unknown, Value};
+use crate::value::{Error, Marks, Truth, Unknown, Value};
 
 impl Call<'_> {
     /// Fails as an action plugin does on an option that it lacks.
@@ -78,17 +78,22 @@ pub fn debug(call: &Call) -> Answer {
         return Ok(Returned::default().with("msg", call.args.get("msg").unwrap_or_else(|| "Hello world!".into())));
     };
     let Some(expression) = variable.as_str() else {
+        if variable.as_unknown().is_none() && !call.view.semantics().has(DEBUG_SAYS_NOT_DEFINED) {
+            return Err(call.failure(FailureKind::Argument, format!("`var` needs text, and gets {}", variable.shown())));
+        }
         return Ok(Returned { rest: Some(call.unknown_result().into()), ..Returned::default() });
     };
+    if variable.marks.contains(Marks::UNSAFE) && !call.view.semantics().has(DEBUG_SAYS_NOT_DEFINED) {
+        return Err(call.failure(FailureKind::Argument, "`var` is unsafe text, which is never evaluated"));
+    }
     let engine = call.view.engine();
     let value = match engine.expression(expression, call.view).and_then(|value| engine.finish(value, call.view)) {
         Ok(value) => value,
-        Err(error) if error.is_limit() => return Err(Failure::new(FailureKind::Argument, error, call.span_of("var"))),
-        Err(_) if !call.view.semantics().has(DEBUG_SAYS_NOT_DEFINED) => {
-            Unknown::unmodelled("how `debug` shows an error").into()
+        Err(error) if error.undefined().is_none() => {
+            return Err(Failure::new(FailureKind::Argument, error, call.span_of("var")));
         }
-        Err(error) if error.undefined().is_some() => "VARIABLE IS NOT DEFINED!".into(),
-        Err(error) => return Err(Failure::new(FailureKind::Argument, error, call.span_of("var"))),
+        Err(_) if call.view.semantics().has(DEBUG_SAYS_NOT_DEFINED) => "VARIABLE IS NOT DEFINED!".into(),
+        Err(_) => Unknown::unmodelled("how `debug` shows an error").into(),
     };
     Ok(Returned::default().with(expression, value))
 }

@@ -2,10 +2,23 @@
 
 use super::{Answer, Call, Effect, FailureKind, Returned};
 use crate::inventory::parse_address;
-use crate::semantics::running::GROUP_BY_REPLACES_SPACES;
+use crate::semantics::running::{ADD_HOST_TAKES_A_MAP, GROUP_BY_REPLACES_SPACES};
 use crate::value::Value;
 
 pub fn add_host(call: &Call) -> Answer {
+    let whole = call.args.get("_raw_params").filter(|_| call.view.semantics().has(ADD_HOST_TAKES_A_MAP));
+    match whole.filter(|whole| whole.as_map().is_some()) {
+        Some(whole) => {
+            let entries = [&whole, call.args].into_iter().filter_map(Value::as_map).flat_map(|map| map.iter());
+            let entries = entries.filter(|(key, _)| key.as_str() != Some("_raw_params"));
+            let args = Value::map(entries.map(|(key, value)| (key.clone(), value.clone())));
+            add_named_host(&Call { args: &args.marked(whole.marks.spreading()), ..*call })
+        }
+        None => add_named_host(call),
+    }
+}
+
+fn add_named_host(call: &Call) -> Answer {
     let name = call.argument(&["name", "hostname", "host"]);
     let name = name.ok_or_else(|| call.failure(FailureKind::Module, "`add_host` needs a `name`"))?;
     let groups = call.argument(&["groupname", "groups", "group"]).unwrap_or_else(|| Vec::new().into());

@@ -22,6 +22,7 @@ pub mod template;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use set_fact::is_identifier;
 pub use facts::HiddenFacts;
 pub use failure::{Failure, FailureKind};
 pub use include_vars::candidates_on_disk;

@@ -58,6 +58,12 @@ pub struct Returned {
 }
 
 impl Returned {
+    /// Ansible's own wording of an error differs from playsim's, and between its versions too.
+    pub fn wording() -> Value {
+        let wording = Unknown::unmodelled("the wording of Ansible's error").of_kind(Kind::Str);
+        Unknown { truth: Some(true), ..wording }.into()
+    }
+
     pub fn set(&mut self, key: &str, value: impl Into<Value>) {
         self.entries.insert(key.into(), value.into());
     }
@@ -106,9 +112,7 @@ impl Returned {
 
 impl From<Failure> for Returned {
     fn from(failure: Failure) -> Self {
-        // Ansible's own wording differs, and between its versions too.
-        let wording = Unknown::unmodelled("the wording of Ansible's error").of_kind(Kind::Str);
         let returned = Self { failure: Some(failure), ..Self::default() };
-        returned.with("failed", true).with("msg", Unknown { truth: Some(true), ..wording })
+        returned.with("failed", true).with("msg", Self::wording())
     }
 }

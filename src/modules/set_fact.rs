@@ -39,7 +39,7 @@ pub fn set_stats(call: &Call) -> Returned {
     Returned::default().with("ansible_stats", stats)
 }
 
-fn is_identifier(name: &str) -> bool {
+pub fn is_identifier(name: &str) -> bool {
     const KEYWORDS: &str = "and as assert async await break class continue def del elif else except finally for from \
         global if import in is lambda nonlocal not or pass raise return try while with yield True False None";
     name.starts_with(|first: char| !first.is_ascii_digit())

@@ -29,6 +29,10 @@ pub const FALSE_CONDITION_IN_RESULT: Behaviour = Behaviour::since(2, 15);
 pub const UNIFIED_RESULTS: Behaviour = Behaviour::since(2, 21);
 /// A loop's result has `skipped` even when it is false.
 pub const LOOP_RESULT_HAS_SKIPPED: Behaviour = Behaviour::since(2, 11).until(2, 21);
+/// A failed result has `exception` and `msg`.
+pub const FAILURE_HAS_EXCEPTION: Behaviour = Behaviour::since(2, 19);
+/// `failed_when` keeps the module's own `exception` under another key.
+pub const SUPPRESSED_EXCEPTION: Behaviour = Behaviour::since(2, 20);
 /// A result has `failed` even when it is false.
 pub const RESULT_HAS_FAILED: Behaviour = Behaviour::since(2, 4);
 
@@ -36,6 +40,12 @@ pub const RESULT_HAS_FAILED: Behaviour = Behaviour::since(2, 4);
 pub const BARE_LOOPS: Behaviour = Behaviour::before(2, 2);
 /// An undefined loop source fails even where `when` is false.
 pub const LOOP_BEFORE_CONDITION: Behaviour = Behaviour::before(2, 0);
+/// A skipped pass of a loop replaces what the next pass reads as the registered variable.
+pub const SKIPPED_PASSES_REGISTER: Behaviour = Behaviour::since(2, 16);
+/// A `label` that cannot be rendered fails its item.
+pub const BROKEN_LABEL_FAILS: Behaviour = Behaviour::before(2, 21);
+/// `loop_var` and `index_var` must be names.
+pub const LOOP_VARS_ARE_CHECKED: Behaviour = Behaviour::since(2, 19);
 /// `with_items` on a package module makes one call with a list.
 pub const SQUASHED_LOOPS: Behaviour = Behaviour::before(2, 11);
 /// `retries` works without `until`, and `retries: 0` counts no attempt.
@@ -43,6 +53,10 @@ pub const RETRIES_WITHOUT_UNTIL: Behaviour = Behaviour::since(2, 16);
 
 /// `any_errors_fatal` fails every host at once, so that all of them go to `rescue` and `always`.
 pub const FATAL_ERRORS_ARE_RESCUED: Behaviour = Behaviour::since(2, 17);
+/// A `rescue` brings back into `ansible_play_hosts` only the host whose own task failed.
+pub const RESCUE_RESTORES_ONE_HOST: Behaviour = Behaviour::since(2, 14);
+/// Each use of a role has handlers of its own.
+pub const HANDLERS_PER_ROLE_USE: Behaviour = Behaviour::since(2, 15);
 /// Handlers run in step like tasks: `when` counts on `flush_handlers`, and a failed host leaves the flush.
 pub const HANDLERS_IN_LOCKSTEP: Behaviour = Behaviour::since(2, 14);
 /// Of listeners with one name, only the last one loaded runs.
@@ -61,10 +75,14 @@ pub const UNFINISHED_RESCUE_FAILS: Behaviour = Behaviour::before(2, 18);
 pub const SET_FACT_READS_BOOLEANS: Behaviour = Behaviour::before(2, 19);
 /// `delegate_to` is rendered before `when`, and may not be undefined.
 pub const EARLY_DELEGATION: Behaviour = Behaviour::since(2, 19);
+/// `add_host` takes its arguments from one template.
+pub const ADD_HOST_TAKES_A_MAP: Behaviour = Behaviour::since(2, 10);
 /// `group_by` turns spaces into dashes.
 pub const GROUP_BY_REPLACES_SPACES: Behaviour = Behaviour::before(2, 21);
 /// A keyword set to `omit` takes the value of the enclosing block.
 pub const OMITTED_KEYWORDS_ARE_INHERITED: Behaviour = Behaviour::since(2, 14);
+/// A keyword such as `become` fails the task unless it spells a boolean.
+pub const STRICT_BOOLEAN_KEYWORDS: Behaviour = Behaviour::since(2, 10);
 /// `module_defaults` match a module under any of its names.
 pub const MODULE_DEFAULTS_ARE_RESOLVED: Behaviour = Behaviour::since(2, 12);
 /// `debug: var=` of something undefined still succeeds, with this text as its value.
