@@ -133,7 +133,10 @@ class Project:
     def inclusion(self, folder: str, depth: int) -> Entry:
         arguments: Entry
         if self.roles and self.chance(40):
-            kind, arguments = "role", {"name": self.random.choice(self.roles), **self.some(allow_duplicates=(20, False))}
+            kind, arguments = (
+                "role",
+                {"name": self.random.choice(self.roles), **self.some(allow_duplicates=(20, False))},
+            )
         else:
             kind, arguments = "tasks", {"file": self.label("file") + ".yml"}
             self.write(folder + arguments["file"], self.tasks(folder, depth - 1))
@@ -156,7 +159,12 @@ class Project:
         action = self.failure() if self.may_fail and self.chance(12) else self.debug()
         chained = {"changed_when": True, "notify": self.random.choice(HANDLERS)}
         chains = self.chance(20) and chained["notify"] != name
-        return {"name": name, **action, **self.some(listen=(35, "topic"), run_once=(4, True)), **(chained if chains else {})}
+        return {
+            "name": name,
+            **action,
+            **self.some(listen=(35, "topic"), run_once=(4, True)),
+            **(chained if chains else {}),
+        }
 
     def role_entry(self) -> Entry:
         parameters = self.variables("parameter") if self.chance(20) else {}

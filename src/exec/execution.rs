@@ -11,7 +11,9 @@ use super::pass::Pass;
 use crate::load::Loader;
 use crate::modules::{Effect, Failure, Memory, Returned};
 use crate::playbook::{Keyword, Task};
-use crate::semantics::running::{LOOP_BEFORE_CONDITION, LOOP_RESULT_HAS_SKIPPED, SKIPPED_PASSES_REGISTER, UNIFIED_RESULTS};
+use crate::semantics::running::{
+    LOOP_BEFORE_CONDITION, LOOP_RESULT_HAS_SKIPPED, SKIPPED_PASSES_REGISTER, UNIFIED_RESULTS,
+};
 use crate::trace::{Frame, Item, Outcome, Skip, Status};
 use crate::value::{Marks, Name, Truth, Unknown, Value};
 use crate::vars::{Guard, View};
@@ -167,7 +169,14 @@ impl Site<'_> {
             match pass.status {
                 _ if view.semantics().has(SKIPPED_PASSES_REGISTER) => view.set_local(name, pass.item_result(locals)),
                 Status::Skipped => {}
-                Status::Maybe => view.set_local(name, Unknown { exists: false, ..Unknown::unmodelled("the result of an earlier pass that may be skipped") }.into()),
+                Status::Maybe => view.set_local(
+                    name,
+                    Unknown {
+                        exists: false,
+                        ..Unknown::unmodelled("the result of an earlier pass that may be skipped")
+                    }
+                    .into(),
+                ),
                 _ => view.set_local(name, pass.item_result(locals)),
             }
         }

@@ -25,7 +25,10 @@ impl Runner<'_> {
                 continue;
             }
             let kind = outcome.failure.as_ref().map(|failure| failure.kind);
-            if is_rescued && kind == Some(FailureKind::Missing) && matches!(step.task.action, Action::IncludeTasks { .. } | Action::IncludeRole { .. }) {
+            if is_rescued
+                && kind == Some(FailureKind::Missing)
+                && matches!(step.task.action, Action::IncludeTasks { .. } | Action::IncludeRole { .. })
+            {
                 // The `rescue` runs, but Ansible has already given the host up.
                 self.lose(host);
                 self.hosts[host].removed = self.has(RESCUE_RESTORES_ONE_HOST);

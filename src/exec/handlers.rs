@@ -16,7 +16,9 @@ use crate::diagnostic::{Diagnostic, Severity, near_miss};
 use crate::inventory::HostId;
 use crate::playbook::{Action, Block, Keyword, Node, Task, Use};
 use crate::scenario::matches;
-use crate::semantics::running::{DEFERRED_NOTIFICATIONS, HANDLERS_PER_ROLE_USE, LISTENERS_ARE_DEDUPLICATED, PUBLIC_IMPORTED_ROLES};
+use crate::semantics::running::{
+    DEFERRED_NOTIFICATIONS, HANDLERS_PER_ROLE_USE, LISTENERS_ARE_DEDUPLICATED, PUBLIC_IMPORTED_ROLES,
+};
 use crate::trace::{Frame, Step};
 use crate::value::{HOLE, Truth, Unknown};
 use crate::vars::Guard;
@@ -29,6 +31,14 @@ struct Handler {
     /// Its name, plain and with its role's, once rendered.
     names: Option<Vec<ArcStr>>,
     notified: IndexMap<HostId, Guard, FxBuildHasher>,
+}
+
+impl Handler {
+    /// Whether both come from uses of one role that Ansible takes for the same.
+    fn is_copy_of(&self, other: &Self) -> bool {
+        let place = |handler: &Self| (handler.task.span, handler.frame.role().map(|role| role.identity));
+        place(self) == place(other)
+    }
 }
 
 #[derive(Default)]
@@ -194,10 +204,9 @@ impl Runner<'_> {
             order().filter(|index| all[*index].task.listen.iter().any(|topic| is_meant(&topic.value.text())));
         let by_name = self.has(LISTENERS_ARE_DEDUPLICATED);
         let listening = listening.unique_by(|index| names(index).first().filter(|_| by_name).ok_or(*index));
-        let place = |handler: &Handler| (handler.task.span, handler.frame.role().map(|role| role.identity));
         let first_copy = |index: usize| match self.has(HANDLERS_PER_ROLE_USE) {
             true => index,
-            false => all.iter().position(|other| place(other) == place(&all[index])).unwrap_or(index),
+            false => all.iter().position(|other| other.is_copy_of(&all[index])).unwrap_or(index),
         };
         let answers: Arc<[usize]> = named.chain(listening).map(first_copy).collect();
         self.play.handlers.answers.insert(notification.clone(), answers.clone());
@@ -255,7 +264,10 @@ impl Runner<'_> {
             if due.is_empty() {
                 continue;
             }
-            let Handler { task, frame, .. } = &self.play.handlers.all[index];
+            // A handler that several uses of a role share keeps its place, and takes the variables of the last use.
+            let (all, is_shared) = (&self.play.handlers.all, !self.has(HANDLERS_PER_ROLE_USE));
+            let last_copy = all.iter().rfind(|other| is_shared && other.is_copy_of(&all[index]));
+            let Handler { task, frame, .. } = last_copy.unwrap_or(&all[index]);
             let (task, frame) = (task.clone(), frame.clone());
             match task.action {
                 Action::Meta => self.meta(&task, &frame, &due)?,

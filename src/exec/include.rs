@@ -102,7 +102,9 @@ impl Runner<'_> {
                     self.note(if is_certain { problem } else { Diagnostic { severity: Severity::Note, ..problem } });
                 }
                 return match fatal {
-                    Some(problem) if problem.rule == Diagnostic::LIMIT || self.has(BROKEN_INCLUDE_ABORTS) => Err(problem.into()),
+                    Some(problem) if problem.rule == Diagnostic::LIMIT || self.has(BROKEN_INCLUDE_ABORTS) => {
+                        Err(problem.into())
+                    }
                     Some(problem) => self.refuse(step, group, Refusal::Missing(problem)),
                     None => Ok(()),
                 };

@@ -33,7 +33,10 @@ pub fn source(site: &Site, view: &View) -> Result<Source, Failure> {
     let control =
         |field: &Option<Field>| field.as_ref().map(|field| view.finish(&field.value)).transpose().map_err(broken);
     let name = |field| match control(field)? {
-        Some(name) if view.semantics().has(LOOP_VARS_ARE_CHECKED) && name.as_str().is_some_and(|name| !is_identifier(name)) => {
+        Some(name)
+            if view.semantics().has(LOOP_VARS_ARE_CHECKED)
+                && name.as_str().is_some_and(|name| !is_identifier(name, view.semantics())) =>
+        {
             Err(broken(Error::failure(format!("{} cannot name a variable", name.shown()))))
         }
         name => Ok(name.map(|name| Name::new(&name.text()))),

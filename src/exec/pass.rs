@@ -8,7 +8,10 @@ use super::conditions::{self, Verdict, guarded, identified};
 use super::execution::{Pending, Request, Site};
 use crate::modules::{self, Call, Effect, Failure, FailureKind, Memory, Returned};
 use crate::playbook::{Action, Field, Keyword};
-use crate::semantics::running::{FAILURE_HAS_EXCEPTION, SUPPRESSED_EXCEPTION, FALSE_CONDITION_IN_RESULT, RESULT_HAS_FAILED, RETRIES_WITHOUT_UNTIL, UNIFIED_RESULTS};
+use crate::semantics::running::{
+    FAILURE_HAS_EXCEPTION, FALSE_CONDITION_IN_RESULT, RESULT_HAS_FAILED, RETRIES_WITHOUT_UNTIL, SUPPRESSED_EXCEPTION,
+    UNIFIED_RESULTS,
+};
 use crate::trace::{Skip, Status};
 use crate::value::{Error, Kind, Map, Marks, Name, Truth, Unknown, Value};
 use crate::vars::{Guard, View};
@@ -312,8 +315,7 @@ impl Site<'_> {
                     Ok(truth) => pass.returned.set(key, truth),
                     Err(failure) => {
                         pass.returned.set("failed", true);
-                        pass.returned
-                            .set(&format!("{key}_when_result"), Returned::wording());
+                        pass.returned.set(&format!("{key}_when_result"), Returned::wording());
                         pass.returned.failure = Some(failure);
                         break;
                     }
@@ -337,7 +339,8 @@ impl Site<'_> {
         if !view.semantics().has(UNIFIED_RESULTS) {
             return Vec::new();
         }
-        let task = Value::map([("result", pass.result()), ("loop_result", Unknown::unmodelled("`_task.loop_result`").into())]);
+        let task =
+            Value::map([("result", pass.result()), ("loop_result", Unknown::unmodelled("`_task.loop_result`").into())]);
         let projected = |(name, _): &(Name, Field)| (*name, Unknown::unmodelled("an expression in `register`").into());
         self.task.projections.iter().map(projected).chain([(Name::new("_task"), task)]).collect()
     }

@@ -38,7 +38,11 @@ pub fn own(frame: &Frame, semantics: &Semantics, layers: &mut Vec<Layer>) {
     let Some(current) = role_use(innermost) else { return };
     let is_private = semantics.has(PRIVATE_ROLE_ENTRY_VARS);
     for (block, role) in outer.iter().filter_map(|block| Some((block, role_use(block)?))) {
-        add(layers, Level::RoleVars, block.keywords.vars.iter().filter(|_| semantics.has(ROLE_ENTRY_VARS_ARE_INHERITED)));
+        add(
+            layers,
+            Level::RoleVars,
+            block.keywords.vars.iter().filter(|_| semantics.has(ROLE_ENTRY_VARS_ARE_INHERITED)),
+        );
         add(layers, Level::RoleVars, &role.role.vars);
     }
     current.role.dependencies.iter().for_each(|dependency| exported(dependency, semantics, layers));

@@ -207,7 +207,8 @@ impl Runner<'_> {
     fn host_names(&self, hosts: impl Iterator<Item = HostId>, with_failed: bool) -> Value {
         let may_have_ended = |member: &Member| self.hosts[member.host].lasts_in_play.first().filter(|_| !with_failed);
         let mut batch = self.play.batch.iter();
-        if let Some(doubt) = batch.find_map(|member| Guard::conditions(&member.guard).next().or(may_have_ended(member))) {
+        if let Some(doubt) = batch.find_map(|member| Guard::conditions(&member.guard).next().or(may_have_ended(member)))
+        {
             return Unknown::caused_by(doubt.cause.clone()).of_kind(Kind::List).into();
         }
         Value::list(

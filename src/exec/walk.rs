@@ -150,7 +150,9 @@ impl Runner<'_> {
 fn is_outermost(frame: &Frame) -> bool {
     frame.ancestors().skip(1).all(|outer| match &outer.kind {
         FrameKind::Play => true,
-        FrameKind::Block(block) => role_use(block).is_some_and(|role| matches!(role.how, Use::Listed | Use::Dependency)),
+        FrameKind::Block(block) => {
+            role_use(block).is_some_and(|role| matches!(role.how, Use::Listed | Use::Dependency))
+        }
         FrameKind::Include { .. } => false,
     })
 }

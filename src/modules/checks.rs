@@ -93,7 +93,10 @@ pub fn debug(call: &Call) -> Answer {
             return Err(Failure::new(FailureKind::Argument, error, call.span_of("var")));
         }
         Err(_) if call.view.semantics().has(DEBUG_SAYS_NOT_DEFINED) => "VARIABLE IS NOT DEFINED!".into(),
-        Err(_) => Unknown::unmodelled("how `debug` shows an error").into(),
+        Err(_) => {
+            let shown = Unknown::unmodelled("how `debug` shows an error");
+            return Ok(Returned::default().with(expression, shown.clone()).with("warnings", shown));
+        }
     };
     Ok(Returned::default().with(expression, value))
 }

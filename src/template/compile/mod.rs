@@ -84,6 +84,7 @@ pub fn compile(
         let inside =
             source.strip_suffix('\n').unwrap_or(source).strip_prefix("{{").and_then(|it| it.strip_suffix("}}"));
         template.is_bare_variable = inside.is_some_and(|name| is_name(name.trim())) && !template.free.is_empty();
+        template.may_branch = source.split_whitespace().any(|word| word == "if");
         template.trailing_newlines = trailing_newlines(source);
         template.ends_in_text_filter = semantics.has(TEXT_FILTERS_BY_PATTERN) && TEXT_FILTER.is_match(source);
     }

@@ -22,6 +22,8 @@ pub struct Template {
     pub binds: bool,
     /// It is `{{ name }}` and no more.
     pub is_bare_variable: bool,
+    /// It may leave a variable unread in a branch of `a if b else c`.
+    pub may_branch: bool,
     /// It ends an output with a filter such as `to_json`.
     pub ends_in_text_filter: bool,
     pub trailing_newlines: usize,

@@ -90,6 +90,7 @@ impl<'a> Walker<'a> {
         self.check_plugins(self.template)?;
         let result = match &self.template.body[..] {
             [Statement { action: Action::Output(expression), .. }] if !self.is_in_file() => {
+                self.read_ahead()?;
                 self.conclude(&[self.value(expression)?])
             }
             _ => {
@@ -109,6 +110,16 @@ impl<'a> Walker<'a> {
         self.check_plugins(self.template)?;
         let value = self.template.only_expression().map_or(Ok(Value::NULL), |expression| self.value(expression))?;
         Ok(self.escaped(&value)?.marked(self.marks.get() & Marks::SECRET))
+    }
+
+    /// Jinja looks up every name before it starts, so a broken variable fails even a branch that is not taken.
+    fn read_ahead(&self) -> Result<()> {
+        if !self.template.may_branch || self.has(DEFERRED_FAILURES) {
+            return Ok(());
+        }
+        let is_template = |name: &&Name| self.resolver.written(**name).is_some_and(|value| value.needs_rendering());
+        let mut names = self.template.free.iter().filter(is_template);
+        names.try_for_each(|name| self.resolver.variable(None, *name, &[]).map(|_| ()))
     }
 
     fn is_in_file(&self) -> bool {
