@@ -4,6 +4,7 @@ pub mod cli;
 pub mod definition;
 pub mod diagnostic;
 pub mod exec;
+pub mod expect;
 pub mod explain;
 pub mod inventory;
 pub mod load;

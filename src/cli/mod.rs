@@ -18,6 +18,7 @@ mod project;
 mod project_files;
 mod rules;
 mod run;
+mod test;
 mod vars;
 mod vault;
 mod why;
@@ -61,6 +62,9 @@ enum Command {
     /// Show a host's variables: each value, where it is set, and what it overrides
     #[command(args_override_self = true, after_help = why::EXIT_STATUS)]
     Vars(Box<vars::Vars>),
+    /// Check the expectations and snapshots of scenarios
+    #[command(args_override_self = true, after_help = test::EXIT_STATUS)]
+    Test(Box<test::Test>),
     /// Draw the plays, roles and tasks, coloured by outcome if there is an inventory
     #[command(
         args_override_self = true,
@@ -118,6 +122,7 @@ impl Command {
     fn execute(self) -> Result<Status> {
         match self {
             Self::Run(run) => return run.execute(Environment::of_process()?),
+            Self::Test(test) => return test.execute(Environment::of_process()?),
             Self::Graph(graph) => return graph.execute(Environment::of_process()?),
             Self::Why(why) => return why.execute(Environment::of_process()?),
             Self::Vars(vars) => return vars.execute(Environment::of_process()?),

@@ -110,6 +110,11 @@ impl<'a> Explainer<'a> {
         })
     }
 
+    /// Every task that the playbooks can come to, whether or not this run does.
+    pub fn every_site(&self) -> Vec<Site<'a>> {
+        self.sites().all.iter().cloned().chain(self.sites_not_chosen()).collect()
+    }
+
     /// The tasks that an include with a templated name could bring in, though the run never has it do so.
     pub(super) fn sites_not_chosen(&self) -> Vec<Site<'a>> {
         let mut found = Vec::new();

@@ -1,14 +1,16 @@
 //! A variable's value at one moment, and every definition that it beat.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::conditions::{concealed, template_tree};
 use super::reasons::is_no_log;
-use super::{Explainer, Missing, Origin, Part, Site};
+use super::{Condition, Explainer, Missing, Origin, Part, Site};
 use crate::definition::Level;
 use crate::inventory::HostId;
+use crate::playbook::Field;
 use crate::scenario::matches;
 use crate::source::Span;
 use crate::trace::Step;
@@ -71,6 +73,11 @@ impl<'a> Explainer<'a> {
         });
         let names = if wanted.is_empty() { all().collect_vec() } else { names.unique().collect() };
         Some(names.into_iter().map(|name| self.variable(&view, name, no_log, !wanted.is_empty())).collect())
+    }
+
+    /// A condition on the variables that the run leaves a host with.
+    pub fn at_end(&self, condition: &Field, host: HostId) -> Option<Rc<Condition>> {
+        self.conditions(&self.view_at(Moment::End, host)?, "that", [condition], false).pop()
     }
 
     fn view_at(&self, moment: Moment<'a>, host: HostId) -> Option<View<'_>> {

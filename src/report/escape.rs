@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 /// Control characters, and those that reorder the text around them.
-fn is_unprintable(letter: char) -> bool {
+pub(super) fn is_unprintable(letter: char) -> bool {
     letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
@@ -35,6 +35,13 @@ pub fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()>
 
 pub fn write_json_line(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     write_escaped(&serde_json::to_string(value)?, out)
+}
+
+/// As [`write_json_line`], without the newline.
+pub(super) fn json_line(value: &impl Serialize) -> String {
+    let mut line = Vec::new();
+    _ = write_json_line(value, &mut line);
+    String::from_utf8_lossy(&line).trim_end().into()
 }
 
 /// A Markdown code span, in which nothing is a link, a mention or a tag. It is safe in a table's cell.

@@ -67,7 +67,7 @@ impl<'a> Numbered<'a> {
 }
 
 /// Names in the notation of an inventory, such as `web[01:40]`, each with the number of hosts that it stands for.
-fn ranges(hosts: &[ArcStr]) -> Vec<(String, usize)> {
+pub(super) fn ranges(hosts: &[ArcStr]) -> Vec<(String, usize)> {
     let names = hosts.iter().map(|host| Numbered::new(host)).sorted().collect_vec();
     let mut ranges = Vec::new();
     for run in names.chunk_by(Numbered::precedes) {

@@ -15,7 +15,9 @@ pub mod junit;
 pub mod markdown;
 mod recap;
 pub mod sarif;
+pub mod snapshot;
 pub mod snippet;
+pub mod test_results;
 mod tasks;
 #[cfg(test)]
 mod tests;

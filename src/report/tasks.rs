@@ -63,7 +63,7 @@ fn lines<'a>(step: &'a Step, trace: &Trace) -> impl Iterator<Item = Line<'a>> + 
     alike.into_iter().map(move |((status, reason), hosts)| Line { step, status, reason, hosts })
 }
 
-fn status(outcome: &Outcome) -> (&'static str, AnsiColor) {
+pub(super) fn status(outcome: &Outcome) -> (&'static str, AnsiColor) {
     match outcome.status {
         Status::Ran => ("ran", AnsiColor::Green),
         Status::Skipped => ("skipped", AnsiColor::Cyan),
@@ -89,7 +89,7 @@ pub fn reason(outcome: &Outcome) -> Option<String> {
     })
 }
 
-fn play_name(play: &PlayRun) -> String {
+pub(super) fn play_name(play: &PlayRun) -> String {
     play.play.name.as_ref().map_or(&play.pattern, |name| &name.value).shown_text()
 }
 

@@ -10,6 +10,8 @@ mod file;
 mod matrix;
 mod pattern;
 mod stubs;
+#[cfg(test)]
+mod tests;
 
 pub use checks::Checks;
 pub use expectation::{Claim, Expectation, Expected, FindingClaim, TaskClaim};
