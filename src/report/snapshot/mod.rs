@@ -127,8 +127,8 @@ impl Writer<'_> {
         }
         match &outcome.calls[..] {
             [] => {}
-            [call] if step.task.repeat.is_none() => add(&step.task.module, self.plain(call)),
-            calls => add(&step.task.module, calls.iter().map(|call| self.plain(call)).collect()),
+            [call] if step.task.repeat.is_none() => add(&step.task.module, self.call(call)),
+            calls => add(&step.task.module, calls.iter().map(|call| self.call(call)).collect()),
         }
         if !outcome.delegates.is_empty() {
             add("delegate_to", outcome.delegates.iter().map(|host| self.plain(host)).dedup().collect());
@@ -142,6 +142,12 @@ impl Writer<'_> {
     fn error(&self, failure: &Failure) -> String {
         let text = self.folders.name(failure.error.to_string().trim_end()).into_owned();
         if matches!(failure.kind, FailureKind::Fail | FailureKind::Assert) { text } else { without_lines(&text).into() }
+    }
+
+    /// Free-form text stands alone, as it does in a playbook.
+    fn call(&self, args: &Value) -> Json {
+        let is_alone = args.as_map().is_some_and(|args| args.len() == 1 && args.rest().is_none());
+        self.plain(args.get("_raw_params").filter(|_| is_alone).as_ref().unwrap_or(args))
     }
 
     /// Redacted, with sorted keys.

@@ -1,0 +1,10 @@
+# Written by `playsim test --update`.
+version: 1
+plays:
+- play: Install the web server
+  hosts: web.example.com
+  tasks:
+  - skipped: Install Apache with apt
+  - skipped: Install Apache with dnf
+  - ran: Check the configuration
+    command: {_raw_params: apachectl configtest}

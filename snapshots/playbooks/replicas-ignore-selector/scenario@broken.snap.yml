@@ -1,0 +1,10 @@
+# Written by `playsim test --update`.
+version: 1
+plays:
+- play: Deploy the registry
+  hosts: master.example.com
+  tasks:
+  - ran: Count the nodes that can run the registry
+    set_fact: {registry_replicas: 4}
+  - ran: Create the registry
+    command: {_raw_params: "clusterctl registry create --replicas=4 --selector=region=infra,zone=registry"}
