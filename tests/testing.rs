@@ -170,7 +170,7 @@ fn a_role_needs_no_playbook_and_an_inventory_can_be_inline() {
         ("roles/web/tasks/main.yml", "- {name: Listen, debug: {msg: '{{ port }}'}}"),
         ("roles/web/defaults/main.yml", "port: 80"),
         ("roles/web/tests/own.yml", &expecting("root: ..\nrole: .", "instance", "80")),
-        ("entry.yml", &expecting("role: {role: web, port: 81}", "instance", "81")),
+        ("entry.yml", &expecting("role: {role: web, vars: {port: 81}}", "instance", "81")),
         ("yaml.yml", &expecting("role: web\ninventory: {front: {hosts: {a: {port: 82}}}}", "front", "82")),
         ("tests/ini.yml", &expecting("root: ..\nrole: web\ninventory: |\n  [front]\n  a[1:2]", "a2", "83")),
         ("tests/group_vars/front.yml", "port: 83"),
@@ -209,7 +209,7 @@ fn a_test_that_shows_nothing_fails_and_a_wrong_scenario_is_refused() {
 
 #[test]
 fn coverage_adds_up_over_scenarios() {
-    let site = format!("{SITE}    - {{name: Chosen, debug: , when: chosen is defined}}\n    - {{name: Unsure, debug: , when: lookup('env', 'A') == 'a'}}");
+    let site = format!("{SITE}    - {{name: Chosen, debug: , when: chosen is defined}}\n    - {{name: Unsure, debug: , when: 9 | random == 1}}");
     let chosen = format!("{SCENARIO}extra_vars: chosen=1");
     let project = Scratch::new(&[("site.yml", &site), ("a.yml", SCENARIO), ("b.yml", &chosen)]);
     let listed = "2 of 4 tasks. No scenario runs these:\n  site.yml:6  Never\n  site.yml:10  Unsure (only maybe)\n";
@@ -248,5 +248,5 @@ fn the_walk_through_is_true() {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         fs::write(path, &*current).unwrap();
     }
-    assert!(commands >= 3 && current == page, "docs/testing.md is stale: run `UPDATE_DOCS=1 cargo test --test testing`");
+    assert!(commands >= 3 && current == fs::read_to_string(path).unwrap(), "docs/testing.md is stale: run `UPDATE_DOCS=1 cargo test --test testing`");
 }

@@ -8,4 +8,4 @@ plays:
     apt: {name: apache2}
   - skipped: Install Apache with dnf
   - ran: Check the configuration
-    command: {_raw_params: apachectl configtest}
+    command: apachectl configtest

@@ -7,4 +7,4 @@ plays:
   - skipped: Install Apache with apt
   - skipped: Install Apache with dnf
   - ran: Check the configuration
-    command: {_raw_params: apachectl configtest}
+    command: apachectl configtest

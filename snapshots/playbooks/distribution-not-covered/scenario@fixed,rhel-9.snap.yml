@@ -8,4 +8,4 @@ plays:
   - ran: Install Apache with dnf
     dnf: {name: httpd}
   - ran: Check the configuration
-    command: {_raw_params: apachectl configtest}
+    command: apachectl configtest

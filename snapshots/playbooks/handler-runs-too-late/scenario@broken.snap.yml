@@ -6,25 +6,25 @@ plays:
   tasks:
   - ran: Take the host out of the pool
     hosts: web1.example.com
-    command: {_raw_params: poolctl drain}
+    command: poolctl drain
   - ran: Upgrade the shop
     hosts: web1.example.com
     package: {name: shop, state: latest}
   - ran: Put the host back in the pool
     hosts: web1.example.com
-    command: {_raw_params: poolctl enable}
+    command: poolctl enable
   - ran: Restart the shop
     hosts: web1.example.com
     service: {name: shop, state: restarted}
   - ran: Take the host out of the pool
     hosts: web2.example.com
-    command: {_raw_params: poolctl drain}
+    command: poolctl drain
   - ran: Upgrade the shop
     hosts: web2.example.com
     package: {name: shop, state: latest}
   - ran: Put the host back in the pool
     hosts: web2.example.com
-    command: {_raw_params: poolctl enable}
+    command: poolctl enable
   - ran: Restart the shop
     hosts: web2.example.com
     service: {name: shop, state: restarted}

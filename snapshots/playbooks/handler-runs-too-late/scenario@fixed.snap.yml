@@ -6,7 +6,7 @@ plays:
   tasks:
   - ran: Take the host out of the pool
     hosts: web1.example.com
-    command: {_raw_params: poolctl drain}
+    command: poolctl drain
   - ran: Upgrade the shop
     hosts: web1.example.com
     package: {name: shop, state: latest}
@@ -15,10 +15,10 @@ plays:
     service: {name: shop, state: restarted}
   - ran: Put the host back in the pool
     hosts: web1.example.com
-    command: {_raw_params: poolctl enable}
+    command: poolctl enable
   - ran: Take the host out of the pool
     hosts: web2.example.com
-    command: {_raw_params: poolctl drain}
+    command: poolctl drain
   - ran: Upgrade the shop
     hosts: web2.example.com
     package: {name: shop, state: latest}
@@ -27,4 +27,4 @@ plays:
     service: {name: shop, state: restarted}
   - ran: Put the host back in the pool
     hosts: web2.example.com
-    command: {_raw_params: poolctl enable}
+    command: poolctl enable

@@ -8,4 +8,4 @@ plays:
     stat: {path: /var/lib/shop/orders.db}
   - skipped: Back up the data
   - ran: Migrate the schema
-    command: {_raw_params: shopctl migrate}
+    command: shopctl migrate

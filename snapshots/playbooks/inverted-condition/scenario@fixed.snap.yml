@@ -9,4 +9,4 @@ plays:
   - ran: Back up the data
     copy: {dest: /var/backups/orders.db, mode: "0600", remote_src: true, src: /var/lib/shop/orders.db}
   - ran: Migrate the schema
-    command: {_raw_params: shopctl migrate}
+    command: shopctl migrate

@@ -5,7 +5,7 @@ plays:
   hosts: localhost
   tasks:
   - ran: Load the names of the cluster's hosts
-    include_vars: {_raw_params: cluster_hosts.yml}
+    include_vars: cluster_hosts.yml
   - ran: Choose the first master
     add_host: {groups: first_master, name: master.example.com}
 - play: Configure storage

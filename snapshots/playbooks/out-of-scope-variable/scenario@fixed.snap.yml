@@ -5,18 +5,18 @@ plays:
   hosts: localhost
   tasks:
   - ran: Load the names of the cluster's hosts
-    include_vars: {_raw_params: cluster_hosts.yml}
+    include_vars: cluster_hosts.yml
   - ran: Choose the first master
     add_host: {groups: first_master, name: master.example.com}
 - play: Configure storage
   hosts: master.example.com
   tasks:
   - ran: Create the storage namespace
-    command: {_raw_params: kubectl create namespace glusterfs}
+    command: kubectl create namespace glusterfs
   - ran: Label the storage nodes
     command:
-    - {_raw_params: kubectl label node storage1.example.com storage=glusterfs}
-    - {_raw_params: kubectl label node storage2.example.com storage=glusterfs}
-    - {_raw_params: kubectl label node storage3.example.com storage=glusterfs}
+    - kubectl label node storage1.example.com storage=glusterfs
+    - kubectl label node storage2.example.com storage=glusterfs
+    - kubectl label node storage3.example.com storage=glusterfs
   - ran: Deploy the GlusterFS pods
-    command: {_raw_params: kubectl apply --filename /etc/cluster/glusterfs.yml}
+    command: kubectl apply --filename /etc/cluster/glusterfs.yml

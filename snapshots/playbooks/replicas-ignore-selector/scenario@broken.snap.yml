@@ -7,4 +7,4 @@ plays:
   - ran: Count the nodes that can run the registry
     set_fact: {registry_replicas: 4}
   - ran: Create the registry
-    command: {_raw_params: "clusterctl registry create --replicas=4 --selector=region=infra,zone=registry"}
+    command: clusterctl registry create --replicas=4 --selector=region=infra,zone=registry

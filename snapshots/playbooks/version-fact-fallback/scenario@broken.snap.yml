@@ -5,7 +5,7 @@ plays:
   hosts: installed.example.com, new.example.com
   tasks:
   - ran: Ask the installed agent for its version
-    command: {_raw_params: node-agent --version}
+    command: node-agent --version
   - ran: Decide which settings the agent knows
     hosts: installed.example.com
     set_fact: {agent_has_rate_limits: true}

@@ -59,7 +59,7 @@ pub fn difference(stored: &str, current: &str, folders: &Folders) -> Option<Stri
         return None;
     }
     // Git and editors add these. And a path on a host may happen to be the root's on this machine alone.
-    let stored = format!("{}\n", stored.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim_end_matches('\n'));
+    let stored: String = stored.trim_start_matches('\u{feff}').lines().flat_map(|line| [line, "\n"]).collect();
     if folders.expand(&stored).trim_end_matches('\n') == folders.expand(current).trim_end_matches('\n') {
         return None;
     }
