@@ -13,8 +13,10 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// A copy of both folders, which also shows that snapshots do not depend on where the project lies.
 fn copy() -> Scratch {
-    let entries = ["playbooks", "snapshots"].into_iter().flat_map(|name| walkdir::WalkDir::new(Path::new(ROOT).join(name)));
-    let files: Vec<_> = entries.flatten().filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect();
+    let entries =
+        ["playbooks", "snapshots"].into_iter().flat_map(|name| walkdir::WalkDir::new(Path::new(ROOT).join(name)));
+    let files: Vec<_> =
+        entries.flatten().filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect();
     let texts: Vec<_> = files.iter().map(|path| fs::read_to_string(path).unwrap()).collect();
     let names = files.iter().map(|path| path.strip_prefix(ROOT).unwrap().to_str().unwrap());
     Scratch::new(&names.zip(texts.iter().map(String::as_str)).collect::<Vec<_>>())

@@ -73,7 +73,8 @@ fn a_write_that_is_cut_short_leaves_the_snapshot_whole() {
     let before = read(&project, SNAPSHOT);
     // A limit on the size of files kills the process in mid-write or, with the signal ignored, acts as a full disk.
     for (prelude, status) in [("trap '' XFSZ;", Some(2)), ("", None)] {
-        let script = format!("{prelude} ulimit -c 0; ulimit -f 1; exec \"$0\" test --update -e greeting={}", "x".repeat(4000));
+        let script =
+            format!("{prelude} ulimit -c 0; ulimit -f 1; exec \"$0\" test --update -e greeting={}", "x".repeat(4000));
         let mut shell = Command::new("/bin/sh");
         let output = shell.args(["-c", &script, env!("CARGO_BIN_EXE_playsim")]).current_dir(project.path("")).output();
         assert_eq!((output.unwrap().status.code(), read(&project, SNAPSHOT)), (status, before.clone()));
@@ -95,7 +96,8 @@ fn secrets_and_control_characters_reach_no_snapshot_or_report() {
                 command: login {{ password }}\n      no_log: true\n";
     let scenario = format!("{SCENARIO}expect: {{task: Log in*, contains: other}}");
     let project = Scratch::new(&[("site.yml", site), ("a.yml", &scenario), ("group_vars/all.yml", "password: canary")]);
-    let reports = ["--update", "--format json", "--format junit"].map(|flags| check(&project, &format!("test {flags}"), 1, "Log in"));
+    let reports = ["--update", "--format json", "--format junit"]
+        .map(|flags| check(&project, &format!("test {flags}"), 1, "Log in"));
     for text in reports.into_iter().chain([read(&project, SNAPSHOT)]) {
         assert!(!text.contains("canary") && !text.contains('\x1b'), "{text}");
     }
@@ -109,7 +111,8 @@ fn stale_snapshots_are_listed_and_those_of_other_scenarios_are_not() {
     check(&project, "test --update", 0, "4 passed");
     fs::remove_file(project.path("c.yml")).unwrap();
     fs::write(project.path("a.yml"), matrix.replace("2.9, ", "")).unwrap();
-    let stale = |line: &str| project.json(line)["stale"].as_array().unwrap().iter().filter_map(|it| it.as_str()).join(" ");
+    let stale =
+        |line: &str| project.json(line)["stale"].as_array().unwrap().iter().filter_map(|it| it.as_str()).join(" ");
     assert_eq!(stale("test b.yml"), "snapshots/c.snap.yml");
     assert_eq!(stale("test --prune"), "snapshots/a@2.9.snap.yml snapshots/c.snap.yml");
     assert_eq!(stale("test"), "");
@@ -209,7 +212,9 @@ fn a_test_that_shows_nothing_fails_and_a_wrong_scenario_is_refused() {
 
 #[test]
 fn coverage_adds_up_over_scenarios() {
-    let site = format!("{SITE}    - {{name: Chosen, debug: , when: chosen is defined}}\n    - {{name: Unsure, debug: , when: 9 | random == 1}}");
+    let site = format!(
+        "{SITE}    - {{name: Chosen, debug: , when: chosen is defined}}\n    - {{name: Unsure, debug: , when: 9 | random == 1}}"
+    );
     let chosen = format!("{SCENARIO}extra_vars: chosen=1");
     let project = Scratch::new(&[("site.yml", &site), ("a.yml", SCENARIO), ("b.yml", &chosen)]);
     let listed = "2 of 4 tasks. No scenario runs these:\n  site.yml:6  Never\n  site.yml:10  Unsure (only maybe)\n";
@@ -218,7 +223,8 @@ fn coverage_adds_up_over_scenarios() {
 
 #[test]
 fn a_missed_expectation_is_explained_in_every_format() {
-    let project = project(&format!("{SCENARIO}expect:\n  - {{task: Never, hosts: web1}}\n  - that: groups.all | length > 2"));
+    let project =
+        project(&format!("{SCENARIO}expect:\n  - {{task: Never, hosts: web1}}\n  - that: groups.all | length > 2"));
     insta::assert_snapshot!(check(&project, "test", 1, ""));
     let json = project.json("test");
     assert_eq!((&json["failed"], &json["tests"][0]["problems"][0]["line"]), (&1.into(), &4.into()));
@@ -233,7 +239,8 @@ fn the_walk_through_is_true() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/testing.md");
     let page = fs::read_to_string(path).unwrap();
     let project = Scratch::new(&[]);
-    let blocks = regex::Regex::new(r"(?s)\*\*`([^`]+)`\*\*\n\n```\w+\n(.*?)```|```console\n\$ ([^\n]*)\n.*?```").unwrap();
+    let blocks =
+        regex::Regex::new(r"(?s)\*\*`([^`]+)`\*\*\n\n```\w+\n(.*?)```|```console\n\$ ([^\n]*)\n.*?```").unwrap();
     let mut commands = 0;
     let current = blocks.replace_all(&page, |block: &regex::Captures| {
         let Some(line) = block.get(3).map(|line| line.as_str()) else {
@@ -242,11 +249,16 @@ fn the_walk_through_is_true() {
             return block[0].to_owned();
         };
         commands += 1;
-        let output = line.strip_prefix("cat ").map_or_else(|| project.run(&line["playsim ".len()..]).stdout, |name| read(&project, name));
+        let output = line
+            .strip_prefix("cat ")
+            .map_or_else(|| project.run(&line["playsim ".len()..]).stdout, |name| read(&project, name));
         format!("```console\n$ {line}\n{output}```")
     });
     if std::env::var_os("UPDATE_DOCS").is_some() {
         fs::write(path, &*current).unwrap();
     }
-    assert!(commands >= 3 && current == fs::read_to_string(path).unwrap(), "docs/testing.md is stale: run `UPDATE_DOCS=1 cargo test --test testing`");
+    assert!(
+        commands >= 3 && current == fs::read_to_string(path).unwrap(),
+        "docs/testing.md is stale: run `UPDATE_DOCS=1 cargo test --test testing`"
+    );
 }

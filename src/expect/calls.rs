@@ -78,7 +78,9 @@ fn is_same(actual: &Value, wanted: &Value) -> Truth {
         (Data::Str(_), Data::Int(_) | Data::Float(_)) | (Data::Int(_) | Data::Float(_), Data::Str(_)) => {
             (actual.text() == wanted.text()).into()
         }
-        (Data::Unknown(unknown), _) if unknown.text.is_none() && !actual.equals(wanted).is_true() => Truth::Unknown(unknown.clone()),
+        (Data::Unknown(unknown), _) if unknown.text.is_none() && !actual.equals(wanted).is_true() => {
+            Truth::Unknown(unknown.clone())
+        }
         _ => actual.equals(wanted),
     }
 }

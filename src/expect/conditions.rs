@@ -34,7 +34,8 @@ impl<'a> Checker<'a> {
         }
         Ok(explained(faults, |(condition, fault, hosts)| {
             let subject = format!("`{}`", condition.value.shown_text().trim());
-            let diagnostic = Diagnostic { span: condition.span, ..self.diagnostic(expectation, &subject, &fault, &hosts) };
+            let diagnostic =
+                Diagnostic { span: condition.span, ..self.diagnostic(expectation, &subject, &fault, &hosts) };
             Miss { condition: self.brief.at_end(condition, hosts[0]), ..diagnostic.into() }
         }))
     }

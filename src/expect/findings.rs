@@ -37,7 +37,8 @@ impl<'a> Checker<'a> {
             let others = self.findings.iter().filter(|finding| finding.severity != Severity::Note || of_rule(finding));
             ("should be raised, but it is not", lacking, others.collect_vec())
         } else {
-            let counts = |finding: &&Diagnostic| hosts.is_none_or(|hosts| hosts.iter().any(|host| is_on(finding, host)));
+            let counts =
+                |finding: &&Diagnostic| hosts.is_none_or(|hosts| hosts.iter().any(|host| is_on(finding, host)));
             let found = found.into_iter().filter(counts).collect_vec();
             if found.is_empty() {
                 return Ok(Vec::new());

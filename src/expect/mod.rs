@@ -101,7 +101,9 @@ impl<'a> Checker<'a> {
     fn diagnostic(&self, expectation: &Expectation, subject: &str, fault: &Fault, hosts: &[HostId]) -> Diagnostic {
         let (rule, clause, help) = match fault {
             Fault::Broken(clause) => (BROKEN, clause, None),
-            Fault::Undecided(clause) => (UNDECIDED, clause, Some("settle it with `facts` or `results` in the scenario")),
+            Fault::Undecided(clause) => {
+                (UNDECIDED, clause, Some("settle it with `facts` or `results` in the scenario"))
+            }
         };
         Diagnostic {
             hosts: hosts.iter().map(|host| self.trace.host_name(*host).clone()).collect(),

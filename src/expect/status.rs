@@ -21,9 +21,17 @@ impl<'a> Checker<'a> {
         let furthest = outcomes().max_by_key(|outcome| status(outcome));
         match (claim.status, furthest.map(status)) {
             (Expected::Ran, Some(Status::Ran)) => Ok(()),
-            (Expected::Failed, Some(Status::Failed)) => judge_message(claim, outcomes().filter(|it| status(it) == Status::Failed)),
-            (_, Some(Status::Failed)) => broken(&format!("it fails: {}", furthest.map(failure_text).unwrap_or_default())),
-            (Expected::Failed, Some(Status::Ran)) if !outcomes().any(|outcome| outcome.status == Status::Maybe && outcome.failure.is_some()) => broken("it runs"),
+            (Expected::Failed, Some(Status::Failed)) => {
+                judge_message(claim, outcomes().filter(|it| status(it) == Status::Failed))
+            }
+            (_, Some(Status::Failed)) => {
+                broken(&format!("it fails: {}", furthest.map(failure_text).unwrap_or_default()))
+            }
+            (Expected::Failed, Some(Status::Ran))
+                if !outcomes().any(|outcome| outcome.status == Status::Maybe && outcome.failure.is_some()) =>
+            {
+                broken("it runs")
+            }
             (Expected::Skipped | Expected::NotRun, Some(Status::Ran)) => broken("it runs"),
             (_, Some(Status::Ran | Status::Maybe)) => Err(undecided(claim, doubt())),
             (Expected::Ran | Expected::Failed, Some(Status::Skipped)) => broken("it is skipped"),
@@ -53,7 +61,9 @@ impl<'a> Checker<'a> {
         let accounts = self.brief.accounts(&subject.sites, Some(&[host]));
         let verdicts = accounts.iter().flat_map(|account| &account.answers).map(|answer| &answer.verdict);
         let absence = |verdict: &Verdict| match verdict {
-            Verdict::NotReached(Obstacle::HostFailed(..) | Obstacle::OtherFailed(..) | Obstacle::Aborted(_)) => Absence::CutOff,
+            Verdict::NotReached(Obstacle::HostFailed(..) | Obstacle::OtherFailed(..) | Obstacle::Aborted(_)) => {
+                Absence::CutOff
+            }
             Verdict::NotReached(Obstacle::Unexplained) => Absence::Unknown,
             Verdict::NotReached(Obstacle::NotInPlay(_)) if self.trace.inventory.is_partial() => Absence::Unknown,
             _ => Absence::PassedOver,

@@ -64,7 +64,8 @@ impl<'a> Checker<'a> {
     ) -> Result<Vec<Miss<'a>>, Diagnostic> {
         let subjects = self.subjects(expectation, claim)?;
         let landmarks = |patterns: &[String]| -> Result<Vec<_>, Diagnostic> {
-            let landmark = |name: &String| Ok((name.clone(), Subject::new(name, false, self.select(expectation, name)?)));
+            let landmark =
+                |name: &String| Ok((name.clone(), Subject::new(name, false, self.select(expectation, name)?)));
             patterns.iter().map(landmark).collect()
         };
         let (later, earlier) = (landmarks(&claim.before)?, landmarks(&claim.after)?);
@@ -124,12 +125,15 @@ impl<'a> Checker<'a> {
         let names = |site: &Site| {
             let roles = site.frame.role_uses().map(|used| &used.role);
             let full = |role: &crate::playbook::Role| Some(format!("{}.{}", role.collection.as_ref()?, role.name));
-            roles.map(|role| [Some(role.name.to_string()), full(role)].into_iter().flatten().collect_vec()).collect_vec()
+            roles
+                .map(|role| [Some(role.name.to_string()), full(role)].into_iter().flatten().collect_vec())
+                .collect_vec()
         };
         let fits = |names: &Vec<String>| names.iter().any(|name| matches(pattern, name));
         let (own, others): (Vec<_>, Vec<_>) = sites.into_iter().partition(|site| names(site).last().is_some_and(fits));
         // A role without tasks of its own is what it brings in.
-        let sites = if own.is_empty() { others.into_iter().filter(|site| names(site).iter().any(fits)).collect() } else { own };
+        let sites =
+            if own.is_empty() { others.into_iter().filter(|site| names(site).iter().any(fits)).collect() } else { own };
         if !sites.is_empty() {
             return Ok(sites);
         }

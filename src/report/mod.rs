@@ -17,8 +17,8 @@ mod recap;
 pub mod sarif;
 pub mod snapshot;
 pub mod snippet;
-pub mod test_results;
 mod tasks;
+pub mod test_results;
 #[cfg(test)]
 mod tests;
 pub mod text;

@@ -195,7 +195,8 @@ impl Results {
             let help = "a scenario is a YAML file with `playbook` or `role`, and `playsim init` writes one";
             return writeln!(out, "{RED}No tests are found{RED:#}: {help}.");
         }
-        let (passed, failed, errors) = (self.count(TestStatus::Passed), self.count(TestStatus::Failed), self.count(TestStatus::Error));
+        let (passed, failed, errors) =
+            (self.count(TestStatus::Passed), self.count(TestStatus::Failed), self.count(TestStatus::Error));
         let (style, word) = if passed == self.tests.len() { (GREEN, "ok") } else { (RED, "FAILED") };
         let errors = if errors > 0 { format!(", {errors} could not run") } else { String::new() };
         writeln!(out, "\ntest result: {style}{word}{style:#}. {passed} passed, {failed} failed{errors}")
@@ -211,7 +212,8 @@ impl Results {
             #[serde(flatten)]
             results: &'a Results,
         }
-        let [passed, failed, errors] = [TestStatus::Passed, TestStatus::Failed, TestStatus::Error].map(|status| self.count(status));
+        let [passed, failed, errors] =
+            [TestStatus::Passed, TestStatus::Failed, TestStatus::Error].map(|status| self.count(status));
         write_json(&Document { version: VERSION, passed, failed, errors, results: self }, out)
     }
 
@@ -237,7 +239,10 @@ impl Results {
 
 impl CoverageResult {
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        let (covered, rest) = (self.tasks - self.uncovered.len(), if self.uncovered.is_empty() { "." } else { ". No scenario runs these:" });
+        let (covered, rest) = (
+            self.tasks - self.uncovered.len(),
+            if self.uncovered.is_empty() { "." } else { ". No scenario runs these:" },
+        );
         writeln!(out, "\n{BOLD}Coverage: {covered} of {} tasks{rest}{BOLD:#}", self.tasks)?;
         self.uncovered.iter().try_for_each(|Uncovered { file, line, name, reach }| {
             let doubt = if *reach == Reach::Maybe { " (only maybe)" } else { "" };

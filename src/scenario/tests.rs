@@ -71,7 +71,12 @@ fn samples(schema: &Json, part: &Json) -> Vec<Json> {
         _ => Vec::new(),
     };
     let listed = part["enum"].as_array().into_iter().flatten().chain(part.get("const")).cloned();
-    inner.chain(target).flat_map(|part| samples(schema, part)).chain(types.iter().flat_map(of_type)).chain(listed).collect()
+    inner
+        .chain(target)
+        .flat_map(|part| samples(schema, part))
+        .chain(types.iter().flat_map(of_type))
+        .chain(listed)
+        .collect()
 }
 
 #[test]

@@ -31,7 +31,11 @@ pub struct Case {
 
 impl Case {
     /// The cells of a scenario file that `--cell` selects, or the result of a file that cannot be read.
-    pub fn all_of(path: &Path, base: &Invocation, options: &Options) -> std::result::Result<Vec<Self>, Box<TestResult>> {
+    pub fn all_of(
+        path: &Path,
+        base: &Invocation,
+        options: &Options,
+    ) -> std::result::Result<Vec<Self>, Box<TestResult>> {
         let file = shown(path, &base.environment.directory);
         let read = || -> Result<Vec<Self>> {
             let invocation = base.with_scenario(path)?;
@@ -39,11 +43,18 @@ impl Case {
             sources.allow(path);
             let scenario = project_files::read_scenario(path, None, &sources)?;
             let store = Store::new(&invocation.root, base, options.snapshots.as_deref());
-            let is_selected = |cell: &String| base.flags.simulation.cell.as_ref().is_none_or(|wanted| fits_cell(wanted, cell));
+            let is_selected =
+                |cell: &String| base.flags.simulation.cell.as_ref().is_none_or(|wanted| fits_cell(wanted, cell));
             let case = |cell: String| {
                 let mut invocation = invocation.clone();
                 invocation.flags.simulation.cell = Some(cell.clone());
-                Self { invocation, file: file.clone(), cell, store: store.clone(), has_snapshot: scenario.checks.snapshot }
+                Self {
+                    invocation,
+                    file: file.clone(),
+                    cell,
+                    store: store.clone(),
+                    has_snapshot: scenario.checks.snapshot,
+                }
             };
             Ok(scenario.cells.iter().filter(|cell| is_selected(cell)).cloned().map(case).collect())
         };
@@ -103,8 +114,10 @@ impl<'a> Runner<'a> {
     fn fill(&mut self, case: &Case, result: &mut TestResult) -> Result<()> {
         let (project, simulation) = self.simulate(&case.invocation)?;
         let (trace, checks) = (&simulation.trace, &project.inputs.checks);
-        let mut problems = project.playbooks.iter().flat_map(|playbook| &playbook.diagnostics).chain(&trace.diagnostics);
-        if let Some(limit) = problems.find(|problem| Status::of(std::slice::from_ref(problem)) == Status::CouldNotWork) {
+        let mut problems =
+            project.playbooks.iter().flat_map(|playbook| &playbook.diagnostics).chain(&trace.diagnostics);
+        if let Some(limit) = problems.find(|problem| Status::of(std::slice::from_ref(problem)) == Status::CouldNotWork)
+        {
             return Err(Failure::at(limit, project.sources()));
         }
         if let Some(failure) = pointless(&project, &simulation) {
@@ -115,7 +128,8 @@ impl<'a> Runner<'a> {
         if self.options.coverage {
             self.coverage.add(Coverage::of(&project.explainer(trace, Detail::Brief), project.sources()));
         }
-        result.snapshot = case.snapshot_path().map(|path| self.snapshot(case, &path, &project, &simulation)).transpose()?;
+        result.snapshot =
+            case.snapshot_path().map(|path| self.snapshot(case, &path, &project, &simulation)).transpose()?;
         if result.snapshot.iter().any(|snapshot| snapshot.complaint().is_some()) {
             result.status = TestStatus::Failed;
         }
@@ -129,7 +143,8 @@ impl<'a> Runner<'a> {
         }
         let stored = case.store.read(path)?;
         if let Some(version) = stored.as_deref().and_then(snapshot::version_of).filter(|it| *it > snapshot::VERSION) {
-            let message = format!("the snapshot {file} has version {version}, and this playsim reads {}", snapshot::VERSION);
+            let message =
+                format!("the snapshot {file} has version {version}, and this playsim reads {}", snapshot::VERSION);
             return Err(Failure::new(message, "upgrade playsim, or delete the file and run `playsim test --update`"));
         }
         let folders = folders(&case.invocation, project);
@@ -160,7 +175,8 @@ fn simulate(project: &Project) -> Simulation {
 /// Why a test could pass while it shows nothing. A scenario may expect a refusal, as a finding.
 fn pointless(project: &Project, Simulation { trace, .. }: &Simulation) -> Option<Failure> {
     let checks = &project.inputs.checks;
-    let expects_finding = checks.expectations.iter().any(|it| matches!(&it.claim, Claim::Finding(claim) if claim.raised));
+    let expects_finding =
+        checks.expectations.iter().any(|it| matches!(&it.claim, Claim::Finding(claim) if claim.raised));
     let has_hosts = trace.plays.iter().any(|play| !play.hosts.is_empty());
     if expects_finding {
         None

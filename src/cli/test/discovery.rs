@@ -15,8 +15,17 @@ use crate::diagnostic::near_miss;
 use crate::scenario::KEYS;
 
 /// Ansible or another tool gives the YAML in these its meaning.
-const OTHERS_FOLDERS: [&str; 9] =
-    ["group_vars", "host_vars", "vars", "defaults", "meta", "files", "templates", "ansible_collections", "node_modules"];
+const OTHERS_FOLDERS: [&str; 9] = [
+    "group_vars",
+    "host_vars",
+    "vars",
+    "defaults",
+    "meta",
+    "files",
+    "templates",
+    "ansible_collections",
+    "node_modules",
+];
 /// Each marks a folder of installed or built files.
 const MARKERS: [&str; 2] = ["pyvenv.cfg", "CACHEDIR.TAG"];
 
@@ -54,14 +63,17 @@ pub fn search(paths: &[PathBuf], invocation: &Invocation) -> Result<Found> {
 
 fn is_searched(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
-    let is_others = || OTHERS_FOLDERS.contains(&&*name) || MARKERS.iter().any(|marker| entry.path().join(marker).exists());
+    let is_others =
+        || OTHERS_FOLDERS.contains(&&*name) || MARKERS.iter().any(|marker| entry.path().join(marker).exists());
     entry.depth() == 0 || !(name.starts_with('.') || entry.file_type().is_dir() && is_others())
 }
 
 /// Judged by its text, so that a scenario with broken YAML or a misspelt key is reported and not passed over.
 fn is_scenario(path: &Path) -> bool {
     let name = path.file_name().and_then(OsStr::to_str).filter(|name| !name.ends_with(store::ENDING));
-    let Some(stem) = name.and_then(|name| name.strip_suffix(".yml").or(name.strip_suffix(".yaml"))) else { return false };
+    let Some(stem) = name.and_then(|name| name.strip_suffix(".yml").or(name.strip_suffix(".yaml"))) else {
+        return false;
+    };
     stem.rsplit('.').next() == Some("scenario")
         || fs::read(path).is_ok_and(|bytes| has_scenario_keys(&String::from_utf8_lossy(&bytes)))
 }
@@ -77,7 +89,9 @@ fn has_scenario_keys(text: &str) -> bool {
     let has = |wanted: &str| keys.iter().any(|key| key == wanted);
     let is_ours = |key: &&String| KEYS.contains(&key.as_str()) || near_miss(key, KEYS.iter().copied()).is_some();
     let share = 2 * keys.iter().filter(is_ours).count();
-    has("expect") || has("playbook") && share >= keys.len() || (has("role") || has("snapshot") || has("matrix")) && share > keys.len()
+    has("expect")
+        || has("playbook") && share >= keys.len()
+        || (has("role") || has("snapshot") || has("matrix")) && share > keys.len()
 }
 
 #[cfg(test)]

@@ -19,7 +19,8 @@ use super::{Environment, Failure, Flags, Invocation, Result, STACK_SIZE, Status,
 use crate::expect::Coverage;
 use crate::report::test_results::{CoverageResult, Results, TestResult, TestStatus};
 
-pub const EXIT_STATUS: &str = "Exit status: 0 every test passes, 1 one fails or there are none, 2 playsim could not work.";
+pub const EXIT_STATUS: &str =
+    "Exit status: 0 every test passes, 1 one fails or there are none, 2 playsim could not work.";
 
 #[derive(Args)]
 #[command(mut_arg("playbooks", |paths| paths.value_name("PATH").value_hint(clap::ValueHint::AnyPath)
@@ -90,7 +91,10 @@ impl Test {
         }
         tests.extend(unread.drain(..).map(|result| *result));
         tests.sort_by(|left, right| left.file.cmp(&right.file));
-        let coverage = self.options.coverage.then(|| CoverageResult { tasks: coverage.task_count(), uncovered: coverage.uncovered(here) });
+        let coverage = self
+            .options
+            .coverage
+            .then(|| CoverageResult { tasks: coverage.task_count(), uncovered: coverage.uncovered(here) });
         let stale = stale.iter().map(|path| shown(path, here)).collect();
         let results = Results { tests, stale, pruned: self.prune, coverage };
         print(|out| match self.format {

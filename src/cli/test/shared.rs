@@ -41,7 +41,8 @@ impl Shared {
     ///
     /// That can come to light during the run, at an import inside an include. Then `work` is done again.
     pub fn with_project<T>(&self, inputs: Inputs, engines: &mut Engines, work: impl Fn(&Project) -> T) -> (Project, T) {
-        let (role, version) = (inputs.role.as_ref().map(|role| role.span), inputs.ansible.as_ref().map(|it| it.version));
+        let (role, version) =
+            (inputs.role.as_ref().map(|role| role.span), inputs.ansible.as_ref().map(|it| it.version));
         let key = (Arc::as_ptr(&inputs.sources).addr(), inputs.playbooks.clone(), role, version);
         let slot = self.loaded.lock().entry(key.clone()).or_default().clone();
         let loaded = slot.get_or_init(|| Loaded::new(&Inputs { extra_vars: Vec::new(), ..inputs.clone() }));

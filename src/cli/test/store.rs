@@ -31,7 +31,9 @@ impl Store {
     pub fn new(root: &Path, invocation: &Invocation, named: Option<&Path>) -> Self {
         let here = &invocation.environment.directory;
         match named {
-            Some(folder) => Self { folder: invocation.environment.locate(here, folder), mirrored: here.clone(), is_named: true },
+            Some(folder) => {
+                Self { folder: invocation.environment.locate(here, folder), mirrored: here.clone(), is_named: true }
+            }
             None => Self { folder: root.join(FOLDER), mirrored: root.into(), is_named: false },
         }
     }
@@ -50,7 +52,9 @@ impl Store {
         self.refuse_links(path)?;
         match path.is_file().then(|| fs::read(path)).transpose() {
             Ok(bytes) => Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned())),
-            Err(error) => Err(Failure::new(format!("cannot read {}: {error}", path.display()), "check its permissions")),
+            Err(error) => {
+                Err(Failure::new(format!("cannot read {}: {error}", path.display()), "check its permissions"))
+            }
         }
     }
 
@@ -65,7 +69,8 @@ impl Store {
             draft.as_file().sync_all()?;
             draft.persist(path).map(drop).map_err(|failure| failure.error)
         };
-        write().map_err(|error| Failure::new(format!("cannot write {}: {error}", path.display()), "the file is as it was"))
+        write()
+            .map_err(|error| Failure::new(format!("cannot write {}: {error}", path.display()), "the file is as it was"))
     }
 
     /// A link in a project could show any file in a diff, or have it overwritten.
@@ -91,15 +96,23 @@ impl Store {
         let name = snapshot.strip_prefix(&self.folder).unwrap_or(snapshot).to_string_lossy();
         let whole = name.strip_suffix(ENDING).unwrap_or(&name);
         let stems = [whole].into_iter().chain(whole.rsplit_once(BEFORE_CELL).map(|(stem, _)| stem));
-        let names = stems.cartesian_product([".yml", ".yaml", ".json", ""]).map(|(stem, ending)| format!("{stem}{ending}"));
+        let names =
+            stems.cartesian_product([".yml", ".yaml", ".json", ""]).map(|(stem, ending)| format!("{stem}{ending}"));
         names.map(|name| self.mirrored.join(name)).filter(|path| path.is_file()).collect()
     }
 }
 
 /// The snapshots whose scenario is gone, or ran in full and no longer has them. `results` are those of `cases`.
-pub fn stale(cases: &[Case], results: &[TestResult], found: &Found, invocation: &Invocation, named: Option<&Path>) -> Vec<PathBuf> {
+pub fn stale(
+    cases: &[Case],
+    results: &[TestResult],
+    found: &Found,
+    invocation: &Invocation,
+    named: Option<&Path>,
+) -> Vec<PathBuf> {
     let beside_roots = found.snapshot_folders.iter().filter_map(|folder| folder.parent());
-    let stores = cases.iter().map(|case| case.store.clone()).chain(beside_roots.map(|root| Store::new(root, invocation, named)));
+    let stores =
+        cases.iter().map(|case| case.store.clone()).chain(beside_roots.map(|root| Store::new(root, invocation, named)));
     let in_use: rustc_hash::FxHashSet<_> = cases.iter().filter_map(Case::snapshot_path).collect();
     let is_whole = invocation.flags.simulation.cell.is_none();
     let ran = cases.iter().zip(results).filter(|(_, result)| is_whole && result.status != TestStatus::Error);
@@ -109,8 +122,11 @@ pub fn stale(cases: &[Case], results: &[TestResult], found: &Found, invocation: 
         // Of scenarios that lie elsewhere, nothing tells which still exist.
         let is_mirror = cases.iter().all(|case| case.store != store || case.scenario().starts_with(&store.mirrored));
         let is_orphan = |path: &PathBuf| store.scenarios_of(path).iter().all(|scenario| ran.contains(&**scenario));
-        let is_snapshot = |path: &PathBuf| fs::read_to_string(path).is_ok_and(|text| snapshot::version_of(&text).is_some());
-        stale.extend(store.files().filter(|path| is_mirror && !in_use.contains(path) && is_orphan(path) && is_snapshot(path)));
+        let is_snapshot =
+            |path: &PathBuf| fs::read_to_string(path).is_ok_and(|text| snapshot::version_of(&text).is_some());
+        stale.extend(
+            store.files().filter(|path| is_mirror && !in_use.contains(path) && is_orphan(path) && is_snapshot(path)),
+        );
     }
     stale.into_iter().unique().collect()
 }

@@ -63,7 +63,8 @@ pub fn difference(stored: &str, current: &str, folders: &Folders) -> Option<Stri
     if folders.expand(&stored).trim_end_matches('\n') == folders.expand(current).trim_end_matches('\n') {
         return None;
     }
-    let (diff, lines) = (TextDiff::configure().timeout(DIFF_TIME).diff_lines(&*stored, current), current.lines().collect_vec());
+    let (diff, lines) =
+        (TextDiff::configure().timeout(DIFF_TIME).diff_lines(&*stored, current), current.lines().collect_vec());
     let mut text = String::new();
     for hunk in diff.unified_diff().context_radius(2).iter_hunks() {
         let start = hunk.ops().first().map_or(0, |first| first.new_range().start);
@@ -86,7 +87,8 @@ impl Writer<'_> {
     fn play(&mut self, play: &PlayRun, steps: &[&Step]) {
         let (name, hosts) = (self.folders.name(&play_name(play)).into_owned(), self.hosts(&play.hosts));
         _ = writeln!(self.out, "- play: {}\n  hosts: {}", yaml::scalar(&name, false), yaml::scalar(&hosts, false));
-        let is_shown = |step: &&&Step| !step.is_implicit() || step.outcomes.iter().any(|it| it.status == Status::Failed);
+        let is_shown =
+            |step: &&&Step| !step.is_implicit() || step.outcomes.iter().any(|it| it.status == Status::Failed);
         for (index, step) in steps.iter().filter(is_shown).enumerate() {
             self.out.push_str(if index == 0 { "  tasks:\n" } else { "" });
             self.step(step, play);
@@ -180,7 +182,8 @@ impl Writer<'_> {
 
 fn without_lines(message: &str) -> Cow<'_, str> {
     static PLACE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(\.(?:ya?ml|j2|json))(?::\d+)+|,? (?:at |on |in )?(?:line|column) \d+").expect("the pattern is valid")
+        Regex::new(r"(\.(?:ya?ml|j2|json))(?::\d+)+|,? (?:at |on |in )?(?:line|column) \d+")
+            .expect("the pattern is valid")
     });
     PLACE.replace_all(message, "$1")
 }

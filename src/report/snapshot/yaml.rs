@@ -16,7 +16,8 @@ const KEYWORDS: [&str; 9] = ["true", "false", "null", "yes", "no", "on", "off", 
 
 /// Text on one line, quoted unless it certainly reads as itself.
 pub(super) fn scalar(text: &str, in_flow: bool) -> Cow<'_, str> {
-    let is_harmless = |letter: char| !is_unprintable(letter) && letter != '\u{feff}' && !(in_flow && ",[]{}?:".contains(letter));
+    let is_harmless =
+        |letter: char| !is_unprintable(letter) && letter != '\u{feff}' && !(in_flow && ",[]{}?:".contains(letter));
     let is_plain = text.starts_with(|letter: char| letter.is_alphabetic() || "/$_".contains(letter))
         && !text.ends_with([' ', ':'])
         && text.chars().all(is_harmless)
@@ -122,10 +123,14 @@ mod tests {
 
     #[test]
     fn any_text_reads_back_as_itself_wherever_it_stands() {
-        let parts = ["", "a", " ", "\n", "\t", ": ", " #", "no", "1", "\r", "\x1b", "é", "\u{85}", "\u{feff}", "- ", ",", "\"", "a\nb"];
+        let parts = [
+            "", "a", " ", "\n", "\t", ": ", " #", "no", "1", "\r", "\x1b", "é", "\u{85}", "\u{feff}", "- ", ",", "\"",
+            "a\nb",
+        ];
         let long = "x".repeat(2 * LONGEST_KEY);
         for text in std::iter::repeat_n(parts, 3).multi_cartesian_product().map(|parts| parts.concat()) {
-            let value = json!({"text": text, "flow": [text], "list": [[long], text, {&text: text, &long: 1.5}], "z": {}});
+            let value =
+                json!({"text": text, "flow": [text], "list": [[long], text, {&text: text, &long: 1.5}], "z": {}});
             let mut written = String::new();
             entry("value", &value, 0, &mut written);
             assert_eq!(serde_yaml::from_str::<Json>(&written).unwrap(), json!({"value": value}), "{text:?}");
