@@ -2,14 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
-use super::evidence::Evidence;
-use super::evidence::names::nearly_identical;
+use super::evidence::{Case, Evidence};
 use super::findings::Findings;
 use super::undefined_variable;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Diagnostic, Severity, near_miss};
 use crate::playbook::Keyword;
 use crate::trace::{Frame, FrameKind, Outcome, Status, Step};
-use crate::value::UndefinedKind;
+use crate::value::{Name, UndefinedKind};
 
 pub const ID: &str = "fails-if-run";
 
@@ -26,7 +25,7 @@ pub fn check(evidence: &Evidence, findings: &mut Findings) {
             continue;
         };
         let name = undefined.subject.as_str();
-        if *verdicts.entry(name).or_insert_with(|| is_mistake(evidence, name)) {
+        if *verdicts.entry(name).or_insert_with(|| is_mistake(evidence, case, name)) {
             let note = || {
                 let finding = undefined_variable::describe(evidence, case, failure, undefined);
                 let message = format!("{} if it runs, which depends on {}", finding.message, doubt.cause);
@@ -43,10 +42,9 @@ fn provides_for_failure(step: &Step) -> bool {
 }
 
 /// It is no input of an optional feature, and no task sets it under a doubt that may be the same one.
-fn is_mistake(evidence: &Evidence, name: &str) -> bool {
+fn is_mistake<'a>(evidence: &Evidence<'a>, case: Case<'a>, name: &str) -> bool {
     let trace = evidence.trace;
-    let is_slip =
-        || trace.read.keys().any(|(read, origin)| !origin.is_nowhere() && nearly_identical(name, read.as_str()));
+    let is_slip = || near_miss(name, evidence.view(case).names().into_iter().map(Name::as_str)).is_some();
     let is_out_of_scope = || evidence.texts.loaded_mentions(name).any(|it| it.defines() && it.before().is_empty());
     !name.starts_with("ansible_")
         && !trace.store.written_names().iter().any(|written| written.as_str() == name)
