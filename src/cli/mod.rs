@@ -9,6 +9,7 @@ mod extra_vars;
 mod failure;
 mod flags;
 mod graph;
+mod init;
 mod inputs;
 mod invocation;
 mod manual;
@@ -73,6 +74,9 @@ enum Command {
     Graph(Box<graph::Graph>),
     /// List the rules, or explain one with a wrong and a corrected example
     Rules(rules::Rules),
+    /// Write a first scenario, with stubs for the unknowns that decide the most steps
+    #[command(args_override_self = true, after_help = "Exit status: 0 written, 2 playsim could not work.")]
+    Init(Box<init::Init>),
     /// Print the completion script for a shell
     Completions {
         /// The shell to complete in
@@ -127,6 +131,7 @@ impl Command {
             Self::Why(why) => return why.execute(Environment::of_process()?),
             Self::Vars(vars) => return vars.execute(Environment::of_process()?),
             Self::Rules(rules) => rules.execute()?,
+            Self::Init(init) => return init.execute(Environment::of_process()?),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "playsim", &mut script);

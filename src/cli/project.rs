@@ -9,7 +9,8 @@ use itertools::{Itertools, chain};
 use super::Inputs;
 use crate::diagnostic::Diagnostic;
 use crate::exec;
-use crate::explain::{Detail, Explainer};
+use crate::explain::{Detail, Explainer, Input};
+use crate::report::supply::Request;
 use crate::inventory::{self, Inventory};
 use crate::load::{Inferred, Loader, infer_version};
 use crate::playbook::Playbook;
@@ -110,6 +111,13 @@ impl Project {
         ));
         let findings = findings.filter_map(|finding| policy.apply(finding, sources)).collect();
         Simulation { trace, findings }
+    }
+
+    /// The inputs that would decide the most `maybe` steps.
+    pub fn requests(&self, trace: &Trace, most: usize) -> Vec<Request> {
+        let is_open = |input: &Input| *input != Input::PythonPlugins || self.inputs.python.is_none();
+        let needs = self.explainer(trace, Detail::Brief).needs(most, is_open);
+        needs.into_iter().map(|need| Request::new(need, self.sources())).collect()
     }
 
     pub fn report(&self, Simulation { trace, findings }: &Simulation) -> Report {

@@ -10,6 +10,8 @@ use crate::explain::Detail;
 use crate::report::{github, html, json, junit, markdown, sarif, text, trace};
 use crate::source::Disk;
 
+const MOST_REQUESTS: usize = 5;
+
 #[derive(Args)]
 pub struct Run {
     /// The form of the report
@@ -54,6 +56,9 @@ impl Run {
         self.baseline.apply(&invocation, &mut simulation.findings, project.sources())?;
 
         let mut report = project.report(&simulation);
+        if matches!(self.format, Format::Text | Format::Json) {
+            report.supply = project.requests(&simulation.trace, MOST_REQUESTS);
+        }
         if let Some(workspace) = invocation.environment.get("GITHUB_WORKSPACE") {
             report.root_in_repository = invocation.root.strip_prefix(workspace).unwrap_or(Path::new("")).into();
         }

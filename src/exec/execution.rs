@@ -234,6 +234,7 @@ impl Execution {
         outcome.changed = outcome.changed.clone().or(happens.and(pass.returned.truth("changed")));
         if pass.status == Status::Maybe && outcome.undecided.is_none() {
             outcome.undecided = pass.guard.conditions().next().cloned();
+            outcome.runs_if = pass.guard.clone();
         }
         // A failure that is certain and not ignored says most.
         let is_first_certain = pass.status == Status::Failed

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+use super::supply::Request;
 use super::{Finding, Imitated, Recap, Report, write_json};
 
 const VERSION: u32 = 1;
@@ -17,12 +18,14 @@ struct Document<'a> {
     aborted: bool,
     findings: &'a [Finding],
     recap: &'a Recap,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    supply: &'a [Request],
 }
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let Report { ansible, findings, recap, aborted, .. } = report;
+    let Report { ansible, findings, recap, aborted, supply, .. } = report;
     write_json(
-        &Document { version: VERSION, ansible, assumption: report.assumption, aborted: *aborted, findings, recap },
+        &Document { version: VERSION, ansible, assumption: report.assumption, aborted: *aborted, findings, recap, supply },
         out,
     )
 }

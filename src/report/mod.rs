@@ -17,6 +17,7 @@ mod recap;
 pub mod sarif;
 pub mod snapshot;
 pub mod snippet;
+pub mod supply;
 mod tasks;
 pub mod test_results;
 #[cfg(test)]
@@ -60,6 +61,8 @@ pub struct Report {
     pub aborted: bool,
     /// What the run takes for granted about its hosts, as a sentence.
     pub assumption: Option<&'static str>,
+    /// What would decide the most `maybe` steps, for the formats that show it.
+    pub supply: Vec<supply::Request>,
     pub host_names: HostNames,
     /// The root, from the top of the repository, for the formats that a code host reads.
     pub root_in_repository: PathBuf,
@@ -77,6 +80,7 @@ impl Report {
             recap: recap::count(trace),
             aborted: trace.aborted,
             assumption: None,
+            supply: Vec::new(),
             host_names: HostNames::new(&trace.inventory),
             root_in_repository: PathBuf::new(),
         }
@@ -85,7 +89,7 @@ impl Report {
     /// "1 error, 2 warnings".
     fn totals(&self) -> String {
         let counts = self.findings.iter().map(|finding| finding.severity_name()).dedup_with_count();
-        let totals = counts.map(|(count, name)| format!("{count} {name}{}", if count == 1 { "" } else { "s" }));
+        let totals = counts.map(|(count, name)| counted(count, name));
         let is_clean = self.findings.iter().all(|finding| finding.severity == Severity::Note);
         is_clean.then(|| "no errors or warnings".into()).into_iter().chain(totals).join(", ")
     }
@@ -99,6 +103,11 @@ impl Report {
     fn in_repository(&self, place: &Place) -> Option<String> {
         Some(path_clean::clean(self.root_in_repository.join(place.file.as_ref()?)).to_string_lossy().into_owned())
     }
+}
+
+/// "1 step", "2 steps".
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn as_text<S: Serializer>(version: &Version, serializer: S) -> Result<S::Ok, S::Error> {

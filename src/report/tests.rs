@@ -35,6 +35,7 @@ fn report() -> Report {
     let web = hosts("web", 3).into_iter().map(|host| (host, Counts { ran: 12, skipped: 2, ..Counts::default() }));
     Report {
         assumption: None,
+        supply: Vec::new(),
         ansible: Imitated { version: Version::new(2, 20), reason: "--ansible says so".into() },
         findings: diagnostics.iter().map(|diagnostic| Finding::new(diagnostic, &excerpts)).collect(),
         recap: web.chain([("z|`db`\x1b".into(), Counts { failed: 1, ..Counts::default() })]).collect(),

@@ -16,6 +16,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for finding in &report.findings {
         writeln!(out, "{}\n", snippet::styled(finding, &report.host_names))?;
     }
+    super::supply::write(&report.supply, out)?;
     if !report.recap.is_empty() {
         writeln!(out, "{}", recap_table(report))?;
     }

@@ -1,3 +1,5 @@
+use crate::value::REDACTED;
+
 /// Whether all of `text` fits `pattern`, in which `*` stands for any text and nothing else is special.
 pub fn matches(pattern: &str, text: &str) -> bool {
     let Some((head, rest)) = pattern.split_once('*') else { return pattern == text };
@@ -6,6 +8,16 @@ pub fn matches(pattern: &str, text: &str) -> bool {
         .and_then(|text| text.strip_suffix(tail))
         .and_then(|text| middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1)))
         .is_some()
+}
+
+/// A pattern that fits all that a template can render to.
+pub fn pattern_for(template: &str) -> String {
+    let start = ["{{", "{%", "{#", REDACTED].iter().filter_map(|opening| template.find(opening)).min();
+    let end = ["}}", "%}", "#}", REDACTED].iter().filter_map(|closing| Some(template.rfind(closing)? + closing.len())).max();
+    match start.zip(end).filter(|(start, end)| start < end) {
+        Some((start, end)) => format!("{}*{}", &template[..start], &template[end..]),
+        None => template.into(),
+    }
 }
 
 #[cfg(test)]

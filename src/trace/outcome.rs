@@ -45,6 +45,8 @@ pub struct Outcome {
     pub guard: Guard,
     /// For `Maybe`, the innermost unknown that decides.
     pub undecided: Option<Arc<Unknown>>,
+    /// For `Maybe`, all that must hold for the first undecided pass to run.
+    pub runs_if: Guard,
     pub changed: Truth,
     pub skip: Option<Skip>,
     /// With `Maybe`: how the step fails if it runs.
@@ -67,6 +69,7 @@ impl Outcome {
             status,
             guard,
             undecided: None,
+            runs_if: Guard::CERTAIN,
             changed: Truth::False,
             skip: None,
             failure: None,

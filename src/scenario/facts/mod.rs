@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 
-pub use profiles::profile_names;
+pub use profiles::{find as profile, profile_names};
 
 use crate::diagnostic::near_miss;
 use crate::source::{Presence, Sources};

@@ -23,7 +23,7 @@ pub fn profile_names<'a>() -> impl Iterator<Item = &'a str> {
 }
 
 /// A profile's name may go on with a point release and an architecture: `rhel-9.4-aarch64`.
-pub(super) fn find(name: &str) -> Option<Value> {
+pub fn find(name: &str) -> Option<Value> {
     let named = name.rsplit_once('-').and_then(|(system, ending)| Some((system, ARCHITECTURES.get(ending)?)));
     let (system, architecture) = named.unwrap_or((name, &ARCHITECTURES[0]));
     let (profile, point) = match PROFILES.get(system) {
