@@ -3,6 +3,7 @@
 pub mod cli;
 pub mod definition;
 pub mod diagnostic;
+pub mod diff;
 pub mod exec;
 pub mod expect;
 pub mod explain;

@@ -86,6 +86,12 @@ impl Invocation {
         [work_tree(&self.root), work_tree(self.scenario_folder()), &self.environment.directory].into_iter()
     }
 
+    /// The root from the top of the repository, where a code host runs playsim.
+    pub fn root_in_repository(&self) -> PathBuf {
+        let workspace = self.environment.get("GITHUB_WORKSPACE");
+        workspace.and_then(|workspace| self.root.strip_prefix(workspace).ok()).map(Into::into).unwrap_or_default()
+    }
+
     /// Without a scenario, the root.
     pub fn scenario_folder(&self) -> &Path {
         self.scenario.as_deref().and_then(Path::parent).unwrap_or(&self.root)

@@ -5,6 +5,7 @@
 
 mod baseline;
 mod config;
+mod diff;
 mod extra_vars;
 mod failure;
 mod flags;
@@ -66,6 +67,9 @@ enum Command {
     /// Check the expectations and snapshots of scenarios
     #[command(args_override_self = true, after_help = test::EXIT_STATUS)]
     Test(Box<test::Test>),
+    /// Show what a change does: the tasks, arguments and findings that differ from a base
+    #[command(args_override_self = true, after_help = diff::EXIT_STATUS)]
+    Diff(Box<diff::Diff>),
     /// Draw the plays, roles and tasks, coloured by outcome if there is an inventory
     #[command(
         args_override_self = true,
@@ -131,6 +135,7 @@ impl Command {
             Self::Why(why) => return why.execute(Environment::of_process()?),
             Self::Vars(vars) => return vars.execute(Environment::of_process()?),
             Self::Rules(rules) => rules.execute()?,
+            Self::Diff(diff) => return diff.execute(Environment::of_process()?),
             Self::Init(init) => return init.execute(Environment::of_process()?),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

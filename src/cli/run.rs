@@ -1,7 +1,5 @@
 //! `playsim run`.
 
-use std::path::Path;
-
 use clap::{Args, ValueEnum};
 
 use super::baseline::BaselineFlags;
@@ -59,9 +57,7 @@ impl Run {
         if matches!(self.format, Format::Text | Format::Json) {
             report.supply = project.requests(&simulation.trace, MOST_REQUESTS);
         }
-        if let Some(workspace) = invocation.environment.get("GITHUB_WORKSPACE") {
-            report.root_in_repository = invocation.root.strip_prefix(workspace).unwrap_or(Path::new("")).into();
-        }
+        report.root_in_repository = invocation.root_in_repository();
         print(|out| match self.format {
             Format::Text if invocation.flags.ansible.verbose > 0 => {
                 text::write_tasks(&simulation.trace, project.sources(), &report.host_names, out)?;

@@ -160,7 +160,7 @@ pub(super) fn concealed(value: Value) -> Value {
 }
 
 /// The highest definition that may hold at this step.
-pub(super) fn winner<'v>(view: &View<'v>, name: Name) -> Option<Binding<'v>> {
+pub fn winner<'v>(view: &View<'v>, name: Name) -> Option<Binding<'v>> {
     view.bindings(name).find(|binding| binding.guard.is_certain() || !view.guard().implies(binding.guard).is_false())
 }
 

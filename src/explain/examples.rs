@@ -61,7 +61,7 @@ pub(super) fn usual_profile_has(fact: &str) -> bool {
 /// The keys that lead to an unknown in a stub's `result`, or in a host's `facts`.
 pub(super) fn keys_of(cause: &Cause) -> impl Iterator<Item = &str> {
     let fact = cause.name.strip_prefix("ansible_").filter(|fact| cause.kind == CauseKind::Fact && *fact != "facts");
-    fact.into_iter().chain(cause.path.split('.').skip(1))
+    fact.into_iter().chain(cause.keys())
 }
 
 /// One mapping with a value for each of these unknowns.

@@ -24,13 +24,13 @@ use std::rc::Rc;
 
 pub use account::{Account, Answer, Verdict};
 pub use chain::{Link, LinkKind};
-pub use conditions::{Condition, Origin, Part};
+pub use conditions::{Condition, Origin, Part, winner};
 pub use elsewhere::{Elsewhere, Missing, Reach};
 pub use examples::USUAL_PROFILE;
 pub use grid::Row;
 pub use supply::{Input, Need};
 pub use obstacle::Obstacle;
-pub use reasons::{Items, Reasons};
+pub use reasons::{Items, Reasons, is_no_log};
 pub use remedy::{Change, Proof, Remedy};
 use rustc_hash::FxHashMap;
 pub use selector::{Selector, task_name};
@@ -98,7 +98,13 @@ impl<'a> Explainer<'a> {
         Some(&step.outcomes[self.outcome_index(step, host)? as usize])
     }
 
-    fn view<'s>(&'s self, step: &'s Step, host: HostId, outcome: &Outcome) -> View<'s> {
+    /// Every place where a task stands, in written order.
+    pub fn all_sites(&self) -> &[Site<'a>] {
+        &self.sites().all
+    }
+
+    /// A host's variables just before a step.
+    pub fn view<'s>(&'s self, step: &'s Step, host: HostId, outcome: &Outcome) -> View<'s> {
         self.trace.view(&self.reader, step, host, &outcome.guard)
     }
 }

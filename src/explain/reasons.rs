@@ -75,7 +75,7 @@ impl Reasons<'_> {
     }
 }
 
-pub(super) fn is_no_log(frame: &Frame, task: &Task) -> bool {
+pub fn is_no_log(frame: &Frame, task: &Task) -> bool {
     let innermost = frame.settings(task, Keyword::NoLog).next();
     innermost.is_some_and(|flag| flag.value.as_flag() != Some(false))
 }

@@ -2,6 +2,7 @@
 //!
 //! A project's text stays text in every format: see `escape`. Its lines are quoted only through [`Excerpts`].
 
+pub mod diff;
 mod escape;
 mod excerpts;
 mod finding;

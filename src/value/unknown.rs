@@ -41,6 +41,14 @@ pub struct Cause {
     pub span: Span,
 }
 
+impl Cause {
+    /// The keys of its path.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        let parts = self.path.split("['").map(|part| part.split_once("']").unwrap_or(("", part)));
+        parts.flat_map(|(quoted, plain)| [quoted].into_iter().chain(plain.split('.'))).filter(|key| !key.is_empty())
+    }
+}
+
 impl fmt::Display for Cause {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let Self { name, path, .. } = self;
@@ -140,7 +148,9 @@ impl Unknown {
     /// What lies under `key` in this unknown, which may be nothing.
     #[must_use]
     pub fn field(&self, key: &str) -> Self {
-        let cause = Arc::new(Cause { path: arcstr::format!("{}.{key}", self.cause.path), ..(*self.cause).clone() });
+        let (before, after) = if key.contains('.') { ("['", "']") } else { (".", "") };
+        let path = arcstr::format!("{}{before}{key}{after}", self.cause.path);
+        let cause = Arc::new(Cause { path, ..(*self.cause).clone() });
         let id = if self.id == 0 { 0 } else { fingerprint_of((self.id, key)) };
         Self { id, exists: false, ..Self::caused_by(cause) }
     }
