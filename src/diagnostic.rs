@@ -44,6 +44,8 @@ impl Diagnostic {
     pub const LIMIT: &'static str = "limit-passed";
     /// The rule of a notification that no handler answers.
     pub const MISSING_HANDLER: &'static str = "missing-handler";
+    /// The rule of the first step at which a simulation parts from the log that it follows.
+    pub const LOG_MISMATCH: &'static str = "log-mismatch";
     /// The rule of a note on something that playsim refused to read or run, or cannot imitate.
     pub const NOT_SIMULATED: &'static str = "not-simulated";
 

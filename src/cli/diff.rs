@@ -110,13 +110,14 @@ impl Base {
         if !self.base_inventory.is_empty() {
             invocation.flags.ansible.inventory.clone_from(&self.base_inventory);
         }
-        let mut inputs = Inputs::resolve(&invocation, self.files(&invocation, present)?).map_err(|failure| match failure {
-            Failure::Input(mut finding) => {
-                finding.message.insert_str(0, "in the base, ");
-                Failure::Input(finding)
-            }
-            failure => failure,
-        })?;
+        let mut inputs =
+            Inputs::resolve(&invocation, self.files(&invocation, present)?).map_err(|failure| match failure {
+                Failure::Input(mut finding) => {
+                    finding.message.insert_str(0, "in the base, ");
+                    Failure::Input(finding)
+                }
+                failure => failure,
+            })?;
         let imitated = self.base_ansible.map(|version| Imitated { version, reason: "--base-ansible says so".into() });
         inputs.ansible = imitated.or(inputs.ansible);
         Ok(inputs)
@@ -126,16 +127,30 @@ impl Base {
     fn files(&self, invocation: &Invocation, present: &Inputs) -> Result<Box<dyn Files>> {
         let Some(revision) = self.revision() else { return Ok(Box::new(Disk)) };
         let mut files = GitRevision::open(&invocation.root, revision).map_err(|problem| {
-            Failure::new(problem, "give a commit, branch or tag with `--base`, or use `--base-inventory` or `--base-ansible`")
+            Failure::new(
+                problem,
+                "give a commit, branch or tag with `--base`, or use `--base-inventory` or `--base-ansible`",
+            )
         })?;
         let flags = &invocation.flags;
         let facts = flags.simulation.facts.iter().map(|flag| flag.split_once('=').map_or(&**flag, |(_, name)| name));
-        let limits = flags.ansible.limit.iter().flat_map(|limit| limit.split(',')).filter_map(|term| term.strip_prefix('@'));
+        let limits =
+            flags.ansible.limit.iter().flat_map(|limit| limit.split(',')).filter_map(|term| term.strip_prefix('@'));
         let named = chain!(flags.ansible.inventory.iter().map(String::as_str), facts, limits);
-        let extra_vars = present.extra_vars.iter().filter_map(|extra| if let ExtraVars::File(path) = extra { Some(path) } else { None });
+        let extra_vars = present
+            .extra_vars
+            .iter()
+            .filter_map(|extra| if let ExtraVars::File(path) = extra { Some(path) } else { None });
         let inventories = present.options.inventory_sources.iter().map(PathBuf::from);
         let settings = invocation.root.join(super::project_files::SETTINGS_FILE);
-        let inputs = chain!(named.map(|name| invocation.locate(name)), inventories, extra_vars.cloned(), invocation.scenario.clone(), [settings]);
+        let inputs = chain!(
+            named.map(|name| invocation.locate(name)),
+            inventories,
+            extra_vars.cloned(),
+            invocation.scenario.clone(),
+            present.stubs.log.iter().map(|log| log.path.clone()),
+            [settings]
+        );
         inputs.for_each(|path| files.borrow_from_disk(Path::new(&path)));
         Ok(Box::new(files))
     }
@@ -158,7 +173,7 @@ fn simulate_both(base: Inputs, present: Inputs) -> Result<[(Project, Simulation)
     let present = simulate(present);
     let (inputs, ansible, loader, playbooks, inventory, simulation) =
         worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-    let engine = Engine::new(inputs.semantics(ansible.version), inputs.sources.clone());
+    let engine = Engine::new(inputs.semantics(ansible.version), inputs.sources.clone()).into();
     let runs = [(Project { inputs, ansible, engine, loader, playbooks, inventory }, simulation), present];
     for (project, simulation) in &runs {
         if let Some(limit) = simulation.findings.iter().find(|finding| finding.rule == Diagnostic::LIMIT) {

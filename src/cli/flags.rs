@@ -131,6 +131,10 @@ pub struct SimulationFlags {
     #[arg(long, value_enum, value_name = "STATE")]
     pub machine: Option<Machine>,
 
+    /// Follow a real run: the output of `ansible-playbook -v`, or of the json callback
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    pub log: Option<String>,
+
     /// Run the project's own filter, test and lookup plugins. Use it only on code that you trust
     #[arg(long)]
     pub python_plugins: bool,

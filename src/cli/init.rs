@@ -61,7 +61,9 @@ impl Init {
 /// Where nothing names a playbook or an inventory, those that have a usual name.
 fn with_usual_inputs(invocation: &mut Invocation) -> Result<Inputs> {
     let sources = Sources::new(invocation.root.clone(), Box::new(Disk));
-    if invocation.flags.playbooks.is_empty() && invocation.scenario.is_none() && read_settings(&sources)?.playbook.is_empty()
+    if invocation.flags.playbooks.is_empty()
+        && invocation.scenario.is_none()
+        && read_settings(&sources)?.playbook.is_empty()
     {
         let names = ["", "playbooks/"].into_iter().cartesian_product(USUAL_PLAYBOOKS);
         let found = first_file(&sources, names.map(|(folder, name)| format!("{folder}{name}")), &[".yml", ".yaml"]);
@@ -75,7 +77,8 @@ fn with_usual_inputs(invocation: &mut Invocation) -> Result<Inputs> {
     }
     let folders = sources.list(&sources.root().join("inventories")).into_iter().next().unwrap_or_default();
     let names = USUAL_INVENTORIES.into_iter().map(|name| name.replace('*', &folders));
-    let folder = || (sources.probe(&sources.root().join("inventory")) == Presence::Directory).then(|| "inventory".into());
+    let folder =
+        || (sources.probe(&sources.root().join("inventory")) == Presence::Directory).then(|| "inventory".into());
     let found = first_file(&sources, names, &["", ".ini", ".yml", ".yaml"]).or_else(folder);
     let missing = || Failure::new("no inventory is found", "name one with `-i`, or hosts as in `-i web1,web2`");
     invocation.flags.ansible.inventory.push(found.ok_or_else(missing)?);
@@ -101,6 +104,7 @@ fn input_keys(invocation: &Invocation, inputs: &Inputs, folder: &Path) -> Json {
         ("playbook", inputs.playbooks.iter().map(|path| inputs.sources.relative(path)).collect()),
         ("inventory", options.inventory_sources.iter().map(|source| from_folder(Path::new(source))).collect()),
         ("extra_vars", files.map(|name| format!("@{}", inputs.sources.relative(&invocation.locate(name)))).collect()),
+        ("log", inputs.stubs.log.iter().map(|log| from_folder(&log.path)).collect()),
         ("tags", flags.ansible.tags.clone()),
         ("skip_tags", flags.ansible.skip_tags.clone()),
         ("limit", options.limit.iter().cloned().collect()),
@@ -113,7 +117,10 @@ fn input_keys(invocation: &Invocation, inputs: &Inputs, folder: &Path) -> Json {
         keys["check"] = json!(true);
     }
     for flag in &flags.simulation.facts {
-        let (pattern, name) = flag.split_once('=').filter(|(pattern, _)| *pattern != "all").unwrap_or(("*", flag.trim_start_matches("all=")));
+        let (pattern, name) = flag
+            .split_once('=')
+            .filter(|(pattern, _)| *pattern != "all")
+            .unwrap_or(("*", flag.trim_start_matches("all=")));
         let is_profile = crate::scenario::facts::profile(name).is_some();
         keys["facts"][pattern] = json!(if is_profile { name.into() } else { from_folder(&invocation.locate(name)) });
     }

@@ -19,6 +19,7 @@ use crate::inventory::Inline;
 use crate::report::Imitated;
 use crate::rules::Policy;
 use crate::scenario::facts::{self, Facts};
+use crate::scenario::log::Log;
 use crate::scenario::{self, Checks, Scenario, Stubs};
 use crate::semantics::{Config, Limit, Limits, Semantics, Version};
 use crate::source::{Files, Sources};
@@ -90,6 +91,7 @@ impl Inputs {
             options: given.options()?,
             python: given.python(),
             stubs: Stubs {
+                log: given.log()?,
                 named_facts: given.named_facts()?,
                 supplied_facts: given.supplied_facts()?,
                 fresh_machine: given.is_machine_fresh(),
@@ -237,6 +239,18 @@ impl Given<'_> {
     fn is_machine_fresh(&self) -> bool {
         let flag = self.paths.invocation.flags.simulation.machine;
         flag.map_or(self.scenario.stubs.fresh_machine, |machine| machine == scenario::Machine::Fresh)
+    }
+
+    fn log(&self) -> Result<Option<Arc<Log>>> {
+        let invocation = self.paths.invocation;
+        let mut names = first([
+            (invocation.flags.simulation.log.as_slice(), NamedBy::User),
+            (self.scenario.log.as_slice(), NamedBy::Project(invocation.scenario_folder())),
+        ]);
+        let Some((name, by)) = names.next() else { return Ok(None) };
+        let file = project_files::read(&self.paths.find("log", name, by)?, self.paths.sources)?;
+        let help = "give the output of `ansible-playbook -v`, with the default or the json callback";
+        Log::read(&file).map(|log| Some(log.into())).map_err(|problem| Failure::new(problem, help))
     }
 
     fn python(&self) -> Option<PathBuf> {

@@ -28,7 +28,9 @@ pub(super) fn canonical(arguments: &Value) -> Value {
             (Data::Int(mode), Some("mode")) => format!("{mode:04o}").into(),
             (Data::Str(command), Some("cmd")) => command.trim().into(),
             (Data::Int(_) | Data::Float(_), _) => Value::from(&*value.text()),
-            (Data::Str(text), _) if ["yes", "no", "true", "false"].contains(&&*text.to_lowercase()) => value.as_flag().into(),
+            (Data::Str(text), _) if ["yes", "no", "true", "false"].contains(&&*text.to_lowercase()) => {
+                value.as_flag().into()
+            }
             _ => value.clone(),
         };
         (key, plain.marked(value.marks.spreading()))
@@ -59,7 +61,9 @@ pub(super) fn source_file(taken: Taken, call: &Value) -> Option<Arc<SourceFile>>
         _ => return None,
     };
     let sources = taken.side.engine.sources();
-    let Found::At(path) = find_file(sources, &taken.step.scope.search_path, folder, call.get("src")?.as_str()?) else { return None };
+    let Found::At(path) = find_file(sources, &taken.step.scope.search_path, folder, call.get("src")?.as_str()?) else {
+        return None;
+    };
     sources.read(&path).ok().filter(|file| file.bad_byte.is_none())
 }
 
@@ -86,8 +90,10 @@ fn keywords(taken: Taken) -> Value {
         Some((name, value.as_flag().map_or(value, Value::from)))
     });
     let environments = frame.keywords(task).flat_map(|keywords| &keywords.environment);
-    let environment = environments.map(|field| view.render_leniently(&field.value)).reduce(|low, high| low.merged(&high));
-    let environment = environment.map(|it| canonical(&it).marked(if is_secret { Marks::SECRET } else { Marks::empty() }));
+    let environment =
+        environments.map(|field| view.render_leniently(&field.value)).reduce(|low, high| low.merged(&high));
+    let environment =
+        environment.map(|it| canonical(&it).marked(if is_secret { Marks::SECRET } else { Marks::empty() }));
     let module = ("module", Value::from(&task.module));
     Value::map(settings.chain(environment.map(|it| ("environment", it))).chain([module]))
 }
@@ -95,6 +101,8 @@ fn keywords(taken: Taken) -> Value {
 /// Equal for tasks whose own and inherited keywords are written alike.
 pub(super) fn written_keywords(taken: Taken) -> u64 {
     let (task, frame) = (&taken.step.task, &taken.step.frame);
-    let inherited = frame.keywords(task).flat_map(|it| it.single.iter().map(|(_, field)| field).chain(&it.environment).chain(&it.module_defaults));
+    let inherited = frame
+        .keywords(task)
+        .flat_map(|it| it.single.iter().map(|(_, field)| field).chain(&it.environment).chain(&it.module_defaults));
     inherited.chain(&task.failed_when).chain(&task.until).map(|field| digest(&field.value)).fold(0, u64::wrapping_add)
 }

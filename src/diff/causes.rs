@@ -15,7 +15,7 @@ use super::variables::{Search, names_in, names_in_body, names_in_conditions};
 use super::{Both, Kind, Location, arguments, conditions};
 use crate::explain::{Obstacle, Verdict};
 use crate::source::Span;
-use crate::trace::{FrameKind, Skip, Step, TaskPath};
+use crate::trace::{FrameKind, Skip, Status, Step, TaskPath};
 use crate::value::Value;
 use crate::vars::Time;
 
@@ -106,13 +106,16 @@ impl<'p, 's, 'a> Causes<'p, 's, 'a> {
 
     fn of_state(&self, taken: Both<Taken>, host: &ArcStr) -> Option<Cause> {
         let deciding = taken.iter().find_map(|taken| {
-            let mut skips = taken.outcome.skip.iter().chain(taken.outcome.items.iter().filter_map(|item| item.skip.as_ref()));
+            let mut skips =
+                taken.outcome.skip.iter().chain(taken.outcome.items.iter().filter_map(|item| item.skip.as_ref()));
             skips.find_map(|skip| if let Skip::Condition(field) = skip { Some(field) } else { None })
         });
         let deciding_names = deciding.map(|field| taken[1].side.engine.names(&field.value, true)).unwrap_or_default();
         let of_includes = || {
             let differing = includes_around(taken[1].step, taken[1].side).into_iter().find(|include| {
-                self.pairing.pair_of(taken[1].side, include, host).is_some_and(|pair| pair.states()[0] != pair.states()[1])
+                self.pairing
+                    .pair_of(taken[1].side, include, host)
+                    .is_some_and(|pair| pair.states()[0] != pair.states()[1])
             });
             self.of_step(taken[1].side, differing?, host)
         };
@@ -126,13 +129,16 @@ impl<'p, 's, 'a> Causes<'p, 's, 'a> {
     fn of_absence(&self, taken: Taken<'s, 'a>, hosts: &[ArcStr]) -> Vec<(Cause, Vec<ArcStr>)> {
         let other = self.pairing.sides[1 - taken.side.index()];
         let (inventory, is_new) = (&other.explainer.trace.inventory, taken.side.index() == 1);
-        let (mut left, strangers): (Vec<_>, Vec<_>) = hosts.iter().cloned().partition(|host| inventory.find_host(host).is_some());
+        let (mut left, strangers): (Vec<_>, Vec<_>) =
+            hosts.iter().cloned().partition(|host| inventory.find_host(host).is_some());
         let message = if is_new { "hosts are added to the inventory" } else { "hosts are removed from the inventory" };
         let mut causes = vec![(Cause::new(message, None), strangers)];
         for site in other.sites_like(taken.step) {
             let ids = left.iter().filter_map(|host| inventory.find_host(host)).collect_vec();
             for answer in other.explainer.account(site, Some(&ids)).answers {
-                let (Verdict::NotReached(obstacle), Some(host)) = (&answer.verdict, answer.hosts.first()) else { continue };
+                let (Verdict::NotReached(obstacle), Some(host)) = (&answer.verdict, answer.hosts.first()) else {
+                    continue;
+                };
                 let Some(cause) = self.of_obstacle(obstacle, taken, other, host) else { continue };
                 left.retain(|host| !answer.hosts.contains(host));
                 causes.push((cause, answer.hosts));
@@ -151,25 +157,38 @@ impl<'p, 's, 'a> Causes<'p, 's, 'a> {
         let at = |span: Span| taken.side.locate(span);
         let play = || TaskPath::new(&taken.step.task, &taken.step.frame).play;
         Some(match obstacle {
-            Obstacle::IncludeSkipped(reasons) => self.of_step(other, reasons.step, host)?,
- Obstacle::NotIncluded(step) | Obstacle::Ended(step) => self.of_step(other, step, host)?,
+            Obstacle::IncludeSkipped(reasons) if self.pairing.pair_of(other, reasons.step, host)?.both().is_none() => {
+                let (include, tense) = (name_of(reasons.step), now("no longer", "now"));
+                Cause::new(
+                    format!("they are {tense} behind the skipped `{include}`"),
+                    other.locate(reasons.step.task.span),
+                )
+            }
+            Obstacle::IncludeSkipped(reasons) | Obstacle::NotIncluded(reasons) => {
+                self.of_step(other, reasons.step, host)?
+            }
+            Obstacle::Ended(step) => self.of_step(other, step, host)?,
             Obstacle::HostFailed(step, _) => self.of_step(other, step, host).unwrap_or_else(|| self.unexplained()),
-            Obstacle::OtherFailed(step, failed, _) => {
-                self.of_step(other, step, other.explainer.trace.host_name(*failed)).unwrap_or_else(|| self.unexplained())
-            }
+            Obstacle::OtherFailed(step, failed, _) => self
+                .of_step(other, step, other.explainer.trace.host_name(*failed))
+                .unwrap_or_else(|| self.unexplained()),
             Obstacle::Aborted(_) => return Some(refusal(other)),
-            Obstacle::NotInPlay(_) | Obstacle::Limit => {
-                Cause::new(format!("hosts {} the play `{}`", now("join", "leave"), play()), at(taken.step.frame.play.span))
-            }
+            Obstacle::NotInPlay(_) | Obstacle::Limit => Cause::new(
+                format!("hosts {} the play `{}`", now("join", "leave"), play()),
+                at(taken.step.frame.play.span),
+            ),
             Obstacle::Tags(..) => Cause::new(now("the tags now select them", "the tags no longer select them"), None),
             Obstacle::RoleHasRun(role, _) => {
                 Cause::new(format!("the role `{role}` {}", now("now runs again", "no longer runs again")), None)
             }
-            Obstacle::RunOnce(reasons) => Cause::new("`run_once` picks other hosts", other.locate(reasons.step.task.span)),
+            Obstacle::RunOnce(reasons) => {
+                Cause::new("`run_once` picks other hosts", other.locate(reasons.step.task.span))
+            }
             Obstacle::NothingToRescue(_) => {
                 let steps = &taken.side.explainer.trace.steps;
                 let earlier = steps.iter().rev().skip_while(|step| step.time >= taken.step.time);
-                let mut rescued = earlier.filter(|step| taken.side.taken(step, taken.host).is_some_and(|it| it.outcome.failure.is_some()));
+                let mut rescued = earlier
+                    .filter(|step| taken.side.taken(step, taken.host).is_some_and(|it| it.outcome.failure.is_some()));
                 self.of_step(taken.side, rescued.next()?, host)?
             }
             Obstacle::NotNotified(_) | Obstacle::Unanswered(_) => {
@@ -191,11 +210,12 @@ impl<'p, 's, 'a> Causes<'p, 's, 'a> {
                 || !other.sites_like(include).is_empty()
         });
         shared.find_map(|include| self.of_step(taken.side, include, host)).unwrap_or_else(|| {
-            let edit = if taken.side.index() == 1 { "added to" } else { "removed from" };
+            let edit = if taken.side.index() == 1 { "added" } else { "removed" };
             let (frame, task) = (&taken.step.frame, &taken.step.task);
             let message = match frame.role() {
-                Some(used) => format!("tasks are {edit} the run in the role `{}`", used.role.name),
-                None => format!("tasks are {edit} the play `{}`", TaskPath::new(task, frame).play),
+                _ if taken.outcome.status == Status::Failed => format!("a task that fails is {edit}"),
+                Some(used) => format!("tasks of the role `{}` are {edit}", used.role.name),
+                None => format!("tasks of the play `{}` are {edit}", TaskPath::new(task, frame).play),
             };
             Cause::new(message, None)
         })
@@ -203,13 +223,20 @@ impl<'p, 's, 'a> Causes<'p, 's, 'a> {
 }
 
 fn refusal(side: &Side) -> Cause {
-    let message = if side.index() == 1 { "Ansible now refuses or stops the playbook" } else { "Ansible no longer refuses or stops the playbook" };
+    let message = if side.index() == 1 {
+        "Ansible now refuses or stops the playbook"
+    } else {
+        "Ansible no longer refuses or stops the playbook"
+    };
     Cause::new(message, None)
 }
 
 /// The steps of the dynamic includes that lead to a step, outermost first.
 fn includes_around<'a>(step: &Step, side: &Side<'a>) -> Vec<&'a Step> {
-    let times = step.frame.ancestors().filter_map(|frame| if let FrameKind::Include { time, .. } = frame.kind { Some(time) } else { None });
+    let times = step
+        .frame
+        .ancestors()
+        .filter_map(|frame| if let FrameKind::Include { time, .. } = frame.kind { Some(time) } else { None });
     let mut steps = times.filter_map(|time| side.explainer.trace.step_at(time)).collect_vec();
     steps.reverse();
     steps

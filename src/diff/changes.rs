@@ -106,7 +106,8 @@ pub(super) fn of(pair: &Pair) -> Vec<Change> {
         Change { kind, task: name_of(newest.step), location, before, after, message, details }
     };
     let failures = pair.taken.map(|taken| taken?.outcome.failure.as_ref());
-    let fails_otherwise = states == [State::Failed; 2] && failures[0].map(|it| it.kind) != failures[1].map(|it| it.kind);
+    let fails_otherwise =
+        states == [State::Failed; 2] && failures[0].map(|it| it.kind) != failures[1].map(|it| it.kind);
     let kind = transition(states).or(fails_otherwise.then_some(Kind::Fails));
     let kind = kind.filter(|kind| *kind <= Kind::NoLongerFails || !newest.is_plumbing());
     let failure = failures[1].or(failures[0].filter(|_| kind == Some(Kind::NoLongerFails)));

@@ -31,7 +31,8 @@ fn clauses<'a>(taken: Taken<'_, 'a>) -> Vec<Clause<'a>> {
     let view = taken.view();
     let of_field = |field: &'a Field| {
         operands(view.engine().explain(&field.value, &view)).into_iter().map(move |node| {
-            let is_settled = node.value.is_some_and(|value| value.is_ok_and(|value| !matches!(value.truth(), Truth::Unknown(_))));
+            let is_settled =
+                node.value.is_some_and(|value| value.is_ok_and(|value| !matches!(value.truth(), Truth::Unknown(_))));
             Clause { text: node.text, field, is_settled }
         })
     };
@@ -63,10 +64,14 @@ pub(super) fn undecided_change(taken: Both<Taken>) -> Option<Detail> {
 /// The edit to a step's conditions. If `deciding` is given, only an edit that touches it counts.
 pub(super) fn edit(taken: Both<Taken>, deciding: Option<&Field>) -> Option<Cause> {
     let clauses = unshared(taken);
-    let is_deciding = |clause: &Clause| deciding.is_none_or(|field| std::ptr::eq(field, clause.field) || field.span == clause.field.span);
+    let is_deciding = |clause: &Clause| {
+        deciding.is_none_or(|field| std::ptr::eq(field, clause.field) || field.span == clause.field.span)
+    };
     clauses.iter().flatten().find(|clause| is_deciding(clause))?;
     // Only the first edited condition of each side, so that the tasks of one block or import share the cause.
-    let firsts = clauses.each_ref().map(|clauses| clauses.iter().find(|it| is_deciding(it)).or(clauses.first()).map(|it| it.field.span));
+    let firsts = clauses
+        .each_ref()
+        .map(|clauses| clauses.iter().find(|it| is_deciding(it)).or(clauses.first()).map(|it| it.field.span));
     let texts = [0, 1].map(|side| joined(clauses[side].iter().filter(|it| Some(it.field.span) == firsts[side])));
     let message = match texts {
         [Some(old), Some(new)] => format!("the condition `{old}` is now `{new}`"),

@@ -31,7 +31,7 @@ use crate::diagnostic::{Diagnostic, Severity};
 type Both<T> = [T; 2];
 
 pub struct Difference {
-    /// New failures first, then by how many tasks start or stop.
+    /// New failures first, then by how many tasks certainly start or stop.
     pub groups: Vec<Group>,
     pub new_findings: Vec<Diagnostic>,
     /// Their spans are the base's.
@@ -71,7 +71,8 @@ impl Difference {
             }
         }
         let groups = grouped.into_iter().map(|(cause, changes)| {
-            let changes = changes.into_iter().map(|(change, hosts)| HostsChange { change, hosts: Vec::from_iter(hosts) });
+            let changes =
+                changes.into_iter().map(|(change, hosts)| HostsChange { change, hosts: Vec::from_iter(hosts) });
             Group { cause, changes: changes.sorted_by_key(|it| it.change.kind).collect() }
         });
         let [resolved_findings, new_findings] = findings::unmatched(sides);
@@ -91,7 +92,10 @@ impl Group {
     }
 
     fn rank(&self) -> impl Ord + use<> {
-        let count = |wanted: fn(Kind) -> bool| self.changes.iter().filter(|it| wanted(it.change.kind)).count();
-        Reverse((self.has_new_failure(), count(|kind| kind < Kind::Arguments), self.changes.len()))
+        let is_certain = |it: &&HostsChange| {
+            it.change.kind < Kind::Arguments
+                && ![it.change.before, it.change.after].into_iter().any(State::is_undecided)
+        };
+        Reverse((self.has_new_failure(), self.changes.iter().filter(is_certain).count(), self.changes.len()))
     }
 }

@@ -115,7 +115,12 @@ impl<'s, 'a> Pairing<'s, 'a> {
         let at = |side: usize, position: usize| {
             let (index, outcome) = host.courses[side][position];
             let step = &self.sides[side].explainer.trace.steps[index];
-            Some(Taken { side: self.sides[side], step, host: host.ids[side]?, outcome: &step.outcomes[outcome as usize] })
+            Some(Taken {
+                side: self.sides[side],
+                step,
+                host: host.ids[side]?,
+                outcome: &step.outcomes[outcome as usize],
+            })
         };
         let moved = positions[1].and_then(|position| host.alignment.moved.get(&position));
         Pair {
@@ -151,7 +156,8 @@ fn align(sides: Both<&Side>, outlines: &Both<Vec<(usize, bool)>>) -> Alignment {
     let acts = |side: usize, position: usize| outlines[side][position].1;
     let acting = partners[1].iter().enumerate().filter_map(|(now, base)| Some((now, (*base)?)));
     let (now, base): (Vec<_>, Vec<_>) = acting.filter(|(now, base)| acts(1, *now) && acts(0, *base)).unzip();
-    let kept: FxHashSet<usize> = in_order(&base.iter().copied().sorted().collect_vec(), &base).into_iter().map(|(_, new)| new).collect();
+    let kept: FxHashSet<usize> =
+        in_order(&base.iter().copied().sorted().collect_vec(), &base).into_iter().map(|(_, new)| new).collect();
     let moved = (0..now.len()).filter(|index| !kept.contains(index));
     Alignment { partners, moved: moved.map(|index| (now[index], index.checked_sub(1).map(|it| now[it]))).collect() }
 }
@@ -167,5 +173,8 @@ fn in_order<T: Ord + std::hash::Hash>(old: &[T], new: &[T]) -> Vec<(usize, usize
 pub(super) fn in_any_order(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
     let mut waiting = FxHashMap::<u64, VecDeque<usize>>::default();
     old.iter().enumerate().for_each(|(position, label)| waiting.entry(*label).or_default().push_back(position));
-    new.iter().enumerate().filter_map(|(position, label)| Some((waiting.get_mut(label)?.pop_front()?, position))).collect()
+    new.iter()
+        .enumerate()
+        .filter_map(|(position, label)| Some((waiting.get_mut(label)?.pop_front()?, position)))
+        .collect()
 }

@@ -14,11 +14,13 @@ use crate::playbook::{Action, Task};
 use crate::source::Span;
 use crate::template::Engine;
 use crate::trace::{Frame, Outcome, Step, TaskPath};
-use crate::value::fingerprint_of;
+use crate::value::{fingerprint_of, mix};
 use crate::vars::View;
 
 /// How many ways there are to recognise a task.
-pub(super) const LABELS: usize = 5;
+pub(super) const LABELS: usize = 7;
+/// The first ones, which hold only within one play.
+const LABELS_IN_PLAY: usize = 5;
 
 /// What a task is recognised by, from the most exact to the least. A task may lack the later ones.
 pub(super) type Labels = [Option<u64>; LABELS];
@@ -76,11 +78,14 @@ impl<'a> Side<'a> {
         let all = self.explainer.all_sites();
         let keys = |labels: Labels| labels.into_iter().enumerate().filter_map(|(rank, label)| Some((rank, label?)));
         let sites = self.sites.get_or_init(|| {
-            let keyed = all.iter().enumerate().flat_map(|(index, site)| keys(labels(&site.task, &site.frame)).map(move |key| (key, index)));
+            let keyed = all
+                .iter()
+                .enumerate()
+                .flat_map(|(index, site)| keys(labels(&site.task, &site.frame)).map(move |key| (key, index)));
             keyed.into_group_map().into_iter().collect()
         });
         // Outside its own play, a namesake says nothing about why a task is not reached.
-        let found = keys(labels(&step.task, &step.frame)).take(3).find_map(|key| sites.get(&key));
+        let found = keys(labels(&step.task, &step.frame)).take(LABELS_IN_PLAY).find_map(|key| sites.get(&key));
         found.into_iter().flatten().map(|index| &all[*index]).collect()
     }
 }
@@ -111,10 +116,13 @@ pub(super) fn body(task: &Task) -> u64 {
 }
 
 fn labels(task: &Task, frame: &Frame) -> Labels {
-    let TaskPath { play, is_handler, task: name, .. } = TaskPath::new(task, frame);
+    let TaskPath { play, is_handler, task: name, chain } = TaskPath::new(task, frame);
     let (role, body) = (frame.role().map(|used| &used.role.name), body(task));
     let is_named = task.name.is_some();
+    let in_place = fingerprint_of((&play, is_handler, chain, &name, body));
     [
+        Some(frame.conditions(task).map(|condition| digest(&condition.value)).fold(in_place, mix)),
+        Some(in_place),
         Some(fingerprint_of((&play, is_handler, role, &name, body))),
         is_named.then(|| fingerprint_of((&play, is_handler, role, &name))),
         Some(fingerprint_of((&play, is_handler, body))),

@@ -14,10 +14,19 @@ const CONTEXT_LINES: usize = 2;
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum Detail {
     /// A side that has nothing at this path is absent.
-    Value { path: String, before: Option<String>, after: Option<String> },
+    Value {
+        path: String,
+        before: Option<String>,
+        after: Option<String>,
+    },
     /// Text of several lines, as a unified diff.
-    Text { path: String, diff: String },
-    Secret { path: String },
+    Text {
+        path: String,
+        diff: String,
+    },
+    Secret {
+        path: String,
+    },
 }
 
 /// Equal for values that are the same in any run, whichever project, place or order of keys they come from.

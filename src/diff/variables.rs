@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use super::side::{Taken, body};
 use super::values::{compare, digest};
 use super::{Both, Cause, Detail, conditions};
+use crate::definition::Level;
 use crate::explain::{is_no_log, winner};
 use crate::template::Engine;
 use crate::value::{Data, Marks, Name, Undefined, Value, secrets_are_shown};
@@ -39,7 +40,12 @@ pub(super) fn names_in_body(taken: Taken) -> Vec<Name> {
     let (task, frame) = (&taken.step.task, &taken.step.frame);
     let keywords = frame.keywords(task).flat_map(|it| it.single.iter().map(|(_, field)| field).chain(&it.environment));
     let fields = task.repeat.iter().map(|repeat| &repeat.source).chain([&task.args]).chain(&task.templated_args);
-    let assertions = task.args.value.get("that").into_iter().flat_map(|that| that.as_list().map_or(vec![that.clone()], |list| list.to_vec()));
+    let assertions = task
+        .args
+        .value
+        .get("that")
+        .into_iter()
+        .flat_map(|that| that.as_list().map_or(vec![that.clone()], |list| list.to_vec()));
     let asserted = assertions.flat_map(|that| taken.side.engine.names(&that, true));
     fields.chain(keywords).flat_map(|field| names_in(&field.value, taken.side.engine)).chain(asserted).collect()
 }
@@ -60,16 +66,23 @@ impl Search {
         if self.seen.len() >= MOST_READS || !self.seen.insert((name, taken[1].step.time)) {
             return None;
         }
-        let values = views.each_ref().map(|view| view.get(name).unwrap_or_else(|_| Undefined::variable(name.as_str()).into()));
+        let values =
+            views.each_ref().map(|view| view.get(name).unwrap_or_else(|_| Undefined::variable(name.as_str()).into()));
         if digest(&values[0]) == digest(&values[1]) {
             return None;
         }
         let bindings = views.each_ref().map(|view| winner(view, name));
+        // A loop's item follows from the loop's source.
+        if bindings.iter().flatten().any(|binding| binding.level == Level::Local) {
+            return None;
+        }
         let deeper = match &bindings {
             [Some(old), Some(new)] if digest(&old.value) == digest(&new.value) => {
                 self.among(taken, names_in(&new.value, taken[1].side.engine))
             }
-            [Some(old), Some(new)] => old.written.zip(new.written).and_then(|times| self.in_setters(taken, times.into())),
+            [Some(old), Some(new)] => {
+                old.written.zip(new.written).and_then(|times| self.in_setters(taken, times.into()))
+            }
             _ => None,
         };
         deeper.or_else(|| {
@@ -92,15 +105,20 @@ impl Search {
 
     fn sentence(&self, name: Name, values: &Both<Value>) -> String {
         let name = name.as_str();
-        let is_told = !self.is_discreet && (secrets_are_shown() || !values.iter().any(|value| value.holds(Marks::SECRET)));
+        let is_told =
+            !self.is_discreet && (secrets_are_shown() || !values.iter().any(|value| value.holds(Marks::SECRET)));
         let mut details = Vec::new();
         compare(name, values.each_ref().map(Some), &mut details);
         match (values.each_ref().map(|value| value.as_undefined().is_some()), details.into_iter().exactly_one()) {
             ([_, true], _) => format!("`{name}` is no longer defined"),
-            ([true, _], _) if is_told && !values[1].holds(Marks::UNKNOWN) => format!("`{name}` is now defined, as {}", values[1].shown()),
+            ([true, _], _) if is_told && !values[1].holds(Marks::UNKNOWN) => {
+                format!("`{name}` is now defined, as {}", values[1].shown())
+            }
             ([true, _], _) => format!("`{name}` is now defined"),
             (_, Ok(Detail::Value { path, before, after })) if is_told => match (before, after) {
-                (Some(old), Some(new)) if old.len() + new.len() <= LONGEST_VALUES => format!("`{path}` changes from {old} to {new}"),
+                (Some(old), Some(new)) if old.len() + new.len() <= LONGEST_VALUES => {
+                    format!("`{path}` changes from {old} to {new}")
+                }
                 (None, Some(new)) if new.len() <= LONGEST_VALUES => format!("`{path}` is added, as {new}"),
                 (Some(old), None) if old.len() <= LONGEST_VALUES => format!("`{path}`, which was {old}, is removed"),
                 _ => format!("`{path}` changes"),

@@ -67,7 +67,7 @@ impl Site<'_> {
     pub fn conditions<'s>(&'s self, view: &View, pass: usize) -> Verdict<'s> {
         match self.early_delegate(view) {
             Err(failure) => Verdict::Broken(failure),
-            Ok(()) => conditions::evaluate(view, self.frame.conditions(self.task), pass),
+            Ok(()) => self.as_logged(view, conditions::evaluate(view, self.frame.conditions(self.task), pass), pass),
         }
     }
 

@@ -255,7 +255,7 @@ impl Site<'_> {
                 || self.flag(view, Keyword::IgnoreErrors).is_some_and(|ignores| !ignores.is_false()),
             pass: index,
         };
-        let answer = modules::run(&call);
+        let answer = super::replay::answer(&call, modules::run(&call));
         if self.options.keep_calls {
             pass.call = Some(shown_call(&call, answer.as_ref().ok()).marked(secrecy));
         }

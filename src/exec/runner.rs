@@ -119,6 +119,8 @@ impl<'a> Runner<'a> {
 
     pub fn into_trace(mut self) -> Trace {
         self.trace.store.folders.take_diagnostics().into_iter().for_each(|diagnostic| self.note(diagnostic));
+        let log = self.reader.stubs.log.as_ref().filter(|_| !self.trace.plays.is_empty());
+        self.trace.diagnostics.extend(log.and_then(|log| super::parting::first(&self.trace, log)));
         Trace { read: self.reader.take_read(), used_stubs: self.reader.used_stubs.take(), ..self.trace }
     }
 

@@ -52,6 +52,7 @@ impl Runner<'_> {
             step.bystanders = others.filter(|host| !self.hosts[*host].removed).collect();
         }
 
+        self.find_in_log(&step, &members);
         let taken = self.take(&site, &step.scope, &members, &mut step.outcomes);
         step.hosts = taken.iter().map(|taken| (taken.host, taken.outcome)).collect();
         if let Some(failure) =
@@ -59,6 +60,7 @@ impl Runner<'_> {
         {
             return Err(Diagnostic::limit(failure.error.span(), failure.error.to_string()).into());
         }
+        self.advance_in_log(&step);
         self.excuse_unnamed_facts(&mut step);
         if let Err(stop) = self.notify(&mut step, &taken) {
             self.trace.steps.extend((!step.hosts.is_empty()).then_some(step));

@@ -56,7 +56,9 @@ fn wording(kind: Kind) -> (char, Style, [&'static str; 2]) {
 fn summary<'a>(changes: impl IntoIterator<Item = &'a HostsChange>) -> String {
     let tasks = changes.into_iter().map(|it| (it.change.kind, &it.change.task, &it.change.location)).unique();
     let kinds = tasks.map(|(kind, ..)| kind).sorted().dedup_with_count();
-    kinds.map(|(count, kind)| format!("{} {}", counted(count, "task"), wording(kind).2[usize::from(count > 1)])).join(", ")
+    kinds
+        .map(|(count, kind)| format!("{} {}", counted(count, "task"), wording(kind).2[usize::from(count > 1)]))
+        .join(", ")
 }
 
 fn place(Location { file, line, at_base }: &Location) -> String {
@@ -71,7 +73,9 @@ fn detail_lines(detail: &Detail) -> Vec<String> {
     };
     let line = match detail {
         Detail::Secret { path } => format!("{path}: changed (secret)"),
-        Detail::Text { path, diff } => return [printable(&format!("{path}:"))].into_iter().chain(diff.lines().map(coloured)).collect(),
+        Detail::Text { path, diff } => {
+            return [printable(&format!("{path}:"))].into_iter().chain(diff.lines().map(coloured)).collect();
+        }
         Detail::Value { path, before, after } => {
             format!("{path}: {} → {}", before.as_deref().unwrap_or("(none)"), after.as_deref().unwrap_or("(none)"))
         }
@@ -86,7 +90,8 @@ impl Comparison {
 
     fn group(&self, group: &Group) -> String {
         let title = if group.has_new_failure() { BOLD.fg_color(RED.get_fg_color()) } else { BOLD };
-        let mut lines = vec![format!("{title}{}{title:#}: {}", summary(&group.changes), printable(&group.cause.message))];
+        let mut lines =
+            vec![format!("{title}{}{title:#}: {}", summary(&group.changes), printable(&group.cause.message))];
         lines.extend(group.cause.location.as_ref().map(|location| format!("  {DIM}--> {}{DIM:#}", place(location))));
         for changes in group.changes.chunk_by(|left, right| left.change.kind == right.change.kind) {
             // Hiding one would take as much room as showing it.
@@ -101,7 +106,8 @@ impl Comparison {
 
     fn change(&self, HostsChange { change, hosts }: &HostsChange) -> Vec<String> {
         let (mark, colour, _) = wording(change.kind);
-        let report = if change.location.as_ref().is_some_and(|location| location.at_base) { &self.base } else { &self.now };
+        let report =
+            if change.location.as_ref().is_some_and(|location| location.at_base) { &self.base } else { &self.now };
         let (task, hosts) = (printable(&change.task), printable(&report.host_names.fold(hosts)));
         let place = change.location.as_ref().map(place).unwrap_or_default();
         let message = change.message.iter().map(|message| printable(message.trim_end()));
@@ -117,7 +123,11 @@ impl Comparison {
     /// With colours: new failures, new findings, the other changes, and resolved findings.
     fn blocks(&self) -> Vec<String> {
         let (failures, others): (Vec<_>, Vec<_>) = self.groups.iter().partition(|group| group.has_new_failure());
-        let new = self.now.findings.iter().map(|it| format!("{BOLD}new{BOLD:#} {}", snippet::styled(it, &self.now.host_names)));
+        let new = self
+            .now
+            .findings
+            .iter()
+            .map(|it| format!("{BOLD}new{BOLD:#} {}", snippet::styled(it, &self.now.host_names)));
         let resolved = self.base.findings.iter().map(|finding| {
             let place = finding.place.short().map(|place| format!(" ({place} in the base)")).unwrap_or_default();
             let text = printable(&format!("{}[{}]: {}{place}", finding.severity_name(), finding.rule, finding.message));
@@ -129,7 +139,8 @@ impl Comparison {
 
     fn totals(&self) -> String {
         let findings = [(&self.now, "new finding"), (&self.base, "resolved finding")].into_iter();
-        let findings = findings.filter(|(it, _)| !it.findings.is_empty()).map(|(it, noun)| counted(it.findings.len(), noun));
+        let findings =
+            findings.filter(|(it, _)| !it.findings.is_empty()).map(|(it, noun)| counted(it.findings.len(), noun));
         let changes = (!self.groups.is_empty()).then(|| summary(self.groups.iter().flat_map(|group| &group.changes)));
         (!self.differs).then(|| "no difference".into()).into_iter().chain(changes).chain(findings).join(", ")
     }
@@ -140,7 +151,10 @@ impl Comparison {
             [old, new] => format!("The base is simulated as Ansible {old}, and the present as {new}."),
         };
         let undecided = (self.undecided > 0).then(|| {
-            format!("Whether they run is unknown on both sides for {}; `playsim run` says what decides them.", counted(self.undecided, "step"))
+            format!(
+                "Whether they run is unknown on both sides for {}; `playsim run` says what decides them.",
+                counted(self.undecided, "step")
+            )
         });
         self.caveats.iter().cloned().chain(undecided).chain([versions]).collect()
     }
@@ -153,7 +167,8 @@ impl Comparison {
 
     pub fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "### playsim: {}\n", self.totals())?;
-        let blocks = self.blocks().into_iter().map(|block| markdown_block(&anstream::adapter::strip_str(&block).to_string()));
+        let blocks =
+            self.blocks().into_iter().map(|block| markdown_block(&anstream::adapter::strip_str(&block).to_string()));
         super::markdown::write_blocks(&blocks.collect_vec(), out)?;
         writeln!(out, "Compared with {}. {}", markdown_code(&self.base_name), self.remarks().join(" "))
     }
@@ -192,7 +207,8 @@ impl Comparison {
         let of_group = |group: &Group| {
             let places = [&group.cause.location].into_iter().chain(group.changes.iter().map(|it| &it.change.location));
             let location = places.flatten().find(|location| !location.at_base);
-            let place = location.map(|it| Place { file: Some(it.file.clone()), line: it.line, column: 1, ..Place::default() });
+            let place =
+                location.map(|it| Place { file: Some(it.file.clone()), line: it.line, column: 1, ..Place::default() });
             let mut tasks = group.changes.iter().map(|it| &it.change.task).unique().take(MOST_TASKS);
             Finding {
                 severity: if group.has_new_failure() { Severity::Error } else { Severity::Warning },

@@ -80,7 +80,8 @@ pub fn write_scenario(inputs: &Json, requests: &[Request], out: &mut dyn Write) 
     if !stubs.is_empty() {
         writeln!(out, "# A value with a comment is a guess. Correct it, or delete it to leave it unknown.")?;
     }
-    let (facts, others): (Vec<_>, Vec<_>) = inputs.as_object().into_iter().flatten().partition(|(key, _)| *key == "facts");
+    let (facts, others): (Vec<_>, Vec<_>) =
+        inputs.as_object().into_iter().flatten().partition(|(key, _)| *key == "facts");
     others.into_iter().try_for_each(|other| writeln!(out, "{}", entry(other)))?;
     let facts = facts.into_iter().filter_map(|(_, facts)| facts.as_object()).flatten();
     write_lines(facts.map(|given| (vec!["facts"], entry(given))).chain(lines_of(&stubs)), out)?;

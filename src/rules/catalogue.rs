@@ -55,6 +55,7 @@ pub static RULES: &[Rule] = &[
     checked!(unused_stub),
     raised(Diagnostic::LOAD_ERROR, include_str!("load_error.md")),
     raised(OLD_SYNTAX, include_str!("old_syntax.md")),
+    raised(Diagnostic::LOG_MISMATCH, include_str!("log_mismatch.md")),
     raised(Diagnostic::NOT_SIMULATED, include_str!("not_simulated.md")),
     raised(Diagnostic::LIMIT, include_str!("limit_passed.md")),
 ];

@@ -32,6 +32,7 @@ pub const KEYS: &[&str] = &[
     "results",
     "environment",
     "lookups",
+    "log",
     "matrix",
     "expect",
     "snapshot",
@@ -64,6 +65,8 @@ pub struct Scenario {
     pub limit: Vec<String>,
     pub check: bool,
     pub vault_password_file: Option<PathBuf>,
+    /// Relative to the scenario's folder.
+    pub log: Option<String>,
     /// The entries of `facts` that name a profile, or a path from the scenario's folder, each after its pattern.
     pub named_facts: Vec<(String, String)>,
     pub stubs: Stubs,
@@ -104,6 +107,7 @@ impl Scenario {
             skip_tags: fields.texts("skip_tags")?,
             limit: fields.texts("limit")?,
             check: fields.get("check")?.unwrap_or_default(),
+            log: fields.text("log")?,
             vault_password_file: fields.get("vault_password_file")?,
             named_facts: fields.entries("facts")?.iter().filter_map(named).collect::<Result<_>>()?,
             stubs: Stubs::read(fields)?,

@@ -7,6 +7,7 @@ mod expectation;
 pub mod facts;
 mod fields;
 mod file;
+pub mod log;
 mod matrix;
 mod pattern;
 mod stubs;

@@ -13,7 +13,8 @@ pub fn matches(pattern: &str, text: &str) -> bool {
 /// A pattern that fits all that a template can render to.
 pub fn pattern_for(template: &str) -> String {
     let start = ["{{", "{%", "{#", REDACTED].iter().filter_map(|opening| template.find(opening)).min();
-    let end = ["}}", "%}", "#}", REDACTED].iter().filter_map(|closing| Some(template.rfind(closing)? + closing.len())).max();
+    let end =
+        ["}}", "%}", "#}", REDACTED].iter().filter_map(|closing| Some(template.rfind(closing)? + closing.len())).max();
     match start.zip(end).filter(|(start, end)| start < end) {
         Some((start, end)) => format!("{}*{}", &template[..start], &template[end..]),
         None => template.into(),

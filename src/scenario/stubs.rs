@@ -26,6 +26,8 @@ pub struct Stubs {
     pub environment: Entries,
     /// The first that matches wins.
     pub lookups: Vec<LookupStub>,
+    /// A real run to follow. It wins over the other answers.
+    pub log: Option<std::sync::Arc<super::log::Log>>,
 }
 
 /// What is known of a host beyond its facts.
@@ -95,6 +97,7 @@ impl Stubs {
                 .filter(|(_, facts)| facts.as_str().is_none())
                 .map(facts)
                 .collect::<Result<_>>()?,
+            log: None,
             named_facts: Vec::new(),
             supplied_facts: Vec::new(),
             results: scenario.nodes("results").iter().map(Stub::read).collect::<Result<_>>()?,

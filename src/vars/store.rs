@@ -64,6 +64,7 @@ pub struct Store {
     pub folders: VarsFolders,
     /// When a task first may have created files on the controller.
     pub controller_written: Option<Time>,
+    pub log_cursor: crate::scenario::log::Cursor,
     /// Each with the position of the previous write of that name and host. Positions count from 1.
     writes: Vec<(Write, u32)>,
     /// By name and then by host, the position of the last write.
@@ -85,6 +86,7 @@ impl Store {
         Self {
             folders,
             controller_written: None,
+            log_cursor: Default::default(),
             writes: Vec::new(),
             last: Vec::new(),
             written: Vec::new(),
