@@ -37,7 +37,7 @@ fn the_stubs_that_a_run_asks_for_decide_it_as_pasted() {
     let pasted =
         text.lines().skip_while(|line| !line.contains("put these")).skip(1).take_while(|line| !line.is_empty());
     fs::write(scratch.path("pasted.yml"), pasted.collect_vec().join("\n")).unwrap();
-    let decided = "run site.yml -i web1,web2 --scenario pasted.yml";
+    let decided = "run site.yml -i web1,web2 --scenario pasted.yml --machine fresh";
     assert_eq!(maybes(&scratch.json(decided)), 0, "{text}");
     assert!(scratch.json(decided).get("supply").is_none() && !scratch.run(decided).stdout.contains("decide"));
 }

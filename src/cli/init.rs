@@ -113,6 +113,9 @@ fn input_keys(invocation: &Invocation, inputs: &Inputs, folder: &Path) -> Json {
     for (key, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
         keys[key] = if let [only] = &list[..] { json!(only) } else { json!(list) };
     }
+    if inputs.stubs.fresh_machine {
+        keys["machine"] = json!("fresh");
+    }
     if options.check {
         keys["check"] = json!(true);
     }

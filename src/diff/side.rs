@@ -18,7 +18,7 @@ use crate::value::{fingerprint_of, mix};
 use crate::vars::View;
 
 /// How many ways there are to recognise a task.
-pub(super) const LABELS: usize = 7;
+pub(super) const LABELS: usize = 8;
 /// The first ones, which hold only within one play.
 const LABELS_IN_PLAY: usize = 5;
 
@@ -128,5 +128,6 @@ fn labels(task: &Task, frame: &Frame) -> Labels {
         Some(fingerprint_of((&play, is_handler, body))),
         Some(fingerprint_of((is_handler, role, &name, &task.module, (!is_named).then_some(&play)))),
         Some(fingerprint_of((is_handler, body))),
+        task.args.value.get("dest").map(|destination| fingerprint_of((&task.module, digest(&destination)))),
     ]
 }

@@ -58,6 +58,13 @@ pub(super) fn usual_profile_has(fact: &str) -> bool {
     facts::profile(USUAL_PROFILE).is_some_and(|profile| profile.get(fact).is_some())
 }
 
+/// Whether a fresh machine usually knows this part of a result.
+pub(super) fn is_remembered(cause: &Cause) -> bool {
+    let changes =
+        ["file", "copy", "template", "lineinfile", "blockinfile", "package", "apt", "yum", "dnf", "user", "group"];
+    matches!(cause.name.as_str(), "stat" | "find") || cause.path == ".changed" && changes.contains(&cause.name.as_str())
+}
+
 /// The keys that lead to an unknown in a stub's `result`, or in a host's `facts`.
 pub(super) fn keys_of(cause: &Cause) -> impl Iterator<Item = &str> {
     let fact = cause.name.strip_prefix("ansible_").filter(|fact| cause.kind == CauseKind::Fact && *fact != "facts");
@@ -81,14 +88,20 @@ pub(super) fn example_of(unknowns: &[Arc<Unknown>]) -> Json {
 }
 
 fn put(place: &mut Json, keys: &[&str], kind: Kind) {
+    put_within(place, keys, kind, true);
+}
+
+/// `is_whole` says that playsim fills in the other keys of this mapping.
+fn put_within(place: &mut Json, keys: &[&str], kind: Kind, is_whole: bool) {
     let Some((key, deeper)) = keys.split_first() else { return };
-    if !place.is_object() {
-        *place = json!({});
+    // Templates may read other keys than conditions do, and those must not become undefined.
+    if !place.is_object() || *place == json!({}) && !is_whole {
+        *place = if is_whole { json!({}) } else { json!({"$unknown": true}) };
     }
     if place.get(key).is_none() {
         place[key] = likely(key, kind);
     }
-    put(&mut place[key], deeper, kind);
+    put_within(&mut place[key], deeper, kind, *key == "stat");
 }
 
 /// What a module or a host says when all goes well on a new machine.

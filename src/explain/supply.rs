@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use super::Explainer;
-use super::examples::{Selectors, example_of, usual_profile_has};
+use super::examples::{Selectors, example_of, is_remembered, usual_profile_has};
 use crate::inventory::HostId;
 use crate::source::Span;
 use crate::trace::{Outcome, Status, Step};
@@ -20,6 +20,7 @@ use crate::value::{Cause, CauseKind, Unknown};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Input {
     Profile,
+    FreshMachine,
     Fact(String),
     /// With the stub's selectors.
     Result(Selectors),
@@ -39,6 +40,8 @@ pub struct Need {
     pub steps: usize,
     /// For a fact or a result: a likely value, with the keys that conditions read.
     pub example: Json,
+    /// A stub that has these selectors already, and would hide a second one.
+    pub extends: Option<Span>,
 }
 
 /// The hosts of a step that are undecided for the same reasons.
@@ -91,7 +94,8 @@ impl<'a> Explainer<'a> {
             let read = self.keys_read(&tally).into_iter();
             let own = read.filter(|unknown| self.input_for(&unknown.cause, &selectors).as_ref() == Some(&input));
             let example = example_of(&own.collect_vec());
-            Need { cause: tally.doubts[0].1.cause.clone(), steps: tally.steps, example, input }
+            let extends = if let Input::Result(selectors) = &input { self.stub_with(selectors) } else { None };
+            Need { extends, cause: tally.doubts[0].1.cause.clone(), steps: tally.steps, example, input }
         });
         needs.sorted_by_key(|need| Reverse(need.steps)).collect()
     }
@@ -123,9 +127,13 @@ impl<'a> Explainer<'a> {
                     _ => lacks_profile.then_some(Input::Profile)?,
                 }
             }
-            // Whether things change is a matter of the machine more than of one task.
-            CauseKind::Result if cause.path == ".changed" => Input::Result(Selectors::of_module(&name)),
-            CauseKind::Result => Input::Result(selectors.get(&cause.span)?.clone()),
+            CauseKind::Result if self.may_be_fresh() && is_remembered(cause) => Input::FreshMachine,
+            CauseKind::Result => {
+                // Whether things change is a matter of the machine more than of one task.
+                let own = selectors.get(&cause.span)?;
+                let is_general = cause.path == ".changed" && self.stub_with(own).is_none();
+                Input::Result(if is_general { Selectors::of_module(&name) } else { own.clone() })
+            }
             CauseKind::Environment if name.starts_with("ansible_") => return None,
             CauseKind::Environment => Input::Environment(name),
             CauseKind::Lookup => Input::Lookup(name),
@@ -138,6 +146,15 @@ impl<'a> Explainer<'a> {
             }
             CauseKind::Unmodelled => return None,
         })
+    }
+
+    fn may_be_fresh(&self) -> bool {
+        !self.run.stubs.fresh_machine && self.run.stubs.log.is_none()
+    }
+
+    fn stub_with(&self, Selectors { task, module, register }: &Selectors) -> Option<Span> {
+        let mut stubs = self.run.stubs.results.iter();
+        stubs.find(|it| (&it.task, &it.module, &it.register) == (task, module, register)).map(|stub| stub.span)
     }
 
     /// A condition names only its first unknown, so the conditions are opened for the others.

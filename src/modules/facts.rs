@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock};
 use itertools::Itertools;
 use regex::Regex;
 
+use super::stubs::marked_unknowns;
 use super::{Answer, Call, Effect, Failure, FailureKind, Returned};
 use crate::value::{CauseKind, Entries, Map, Name, Unknown, Value};
 use crate::vars::View;
@@ -41,7 +42,11 @@ fn given(view: &View) -> crate::value::Result<Entries> {
             entries.insert(name, value.clone());
         }
     }
-    entries.into_iter().map(|(name, value)| Ok((name, view.finish(&value)?))).collect()
+    let finished = |(name, value): (Value, Value)| {
+        let value = view.finish(&marked_unknowns(&value, &Unknown::new(CauseKind::Fact, name.text())))?;
+        Ok((name, value))
+    };
+    entries.into_iter().map(finished).collect()
 }
 
 /// The facts that a module without a model or a stub may set.

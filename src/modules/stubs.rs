@@ -63,12 +63,15 @@ fn stubbed(call: &Call, stub: &Stub) -> Result<Returned> {
 }
 
 /// `written` with what its [`UNKNOWN`] keys stand for. `place` is where it lies in the result.
-fn marked_unknowns(written: &Value, place: &Unknown) -> Value {
+pub(super) fn marked_unknowns(written: &Value, place: &Unknown) -> Value {
     let Some(map) = written.as_map() else {
         let within = |item: &Value| Ok(marked_unknowns(item, &Unknown::caused_by(place.cause.clone())));
         return written.with_elements(within).unwrap_or_else(|_| written.clone());
     };
     let rest = map.contains_key(UNKNOWN).then(|| Arc::new(Unknown { exists: true, ..place.clone() }));
+    if rest.is_none() && map.rest().is_some() {
+        return written.clone();
+    }
     let given = map.iter().filter(|(key, _)| key.as_str() != Some(UNKNOWN));
     let given: Entries =
         given.map(|(key, item)| (key.clone(), marked_unknowns(item, &place.field(&key.text())))).collect();

@@ -25,7 +25,15 @@ struct Document<'a> {
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let Report { ansible, findings, recap, aborted, supply, .. } = report;
     write_json(
-        &Document { version: VERSION, ansible, assumption: report.assumption, aborted: *aborted, findings, recap, supply },
+        &Document {
+            version: VERSION,
+            ansible,
+            assumption: report.assumption,
+            aborted: *aborted,
+            findings,
+            recap,
+            supply,
+        },
         out,
     )
 }

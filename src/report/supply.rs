@@ -21,17 +21,20 @@ pub struct Request {
     pub flag: Option<String>,
     /// A scenario that holds nothing else.
     pub scenario: Option<Json>,
+    /// The place of a stub to which the result must be added.
+    pub extends: Option<String>,
     /// The first stub that matches wins, so those for a whole module go last.
     #[serde(skip)]
     is_general: bool,
 }
 
 impl Request {
-    pub fn new(Need { input, cause, steps, example }: Need, sources: &Sources) -> Self {
+    pub fn new(Need { input, cause, steps, example, extends }: Need, sources: &Sources) -> Self {
         let with = |flag: &str, value: &str| Some(format!("{flag} {}", shlex::try_quote(value).unwrap_or_default()));
         let is_general = matches!(&input, Input::Result(selectors) if selectors.is_for_whole_module());
         let (flag, scenario) = match &input {
             Input::Profile => (with("--facts", USUAL_PROFILE), Some(json!({"facts": {"*": USUAL_PROFILE}}))),
+            Input::FreshMachine => (with("--machine", "fresh"), Some(json!({"machine": "fresh"}))),
             Input::Fact(_) => (None, Some(json!({"facts": {"all": example}}))),
             Input::Result(selectors) => {
                 let mut stub = json!(selectors);
@@ -47,16 +50,18 @@ impl Request {
         };
         let unknown = match input {
             Input::Profile => "the hosts' operating system".into(),
+            Input::FreshMachine => "files and changes on the hosts, if those are new installations".into(),
             Input::PythonPlugins => format!("Python plugins such as `{}`", cause.name),
             _ => cause.to_string(),
         };
-        let task = (!cause.span.is_nowhere() && !is_general).then(|| sources.place(cause.span));
-        Self { unknown, task, steps, flag, scenario, is_general }
+        let task = (!cause.span.is_nowhere() && !is_general && flag.is_none()).then(|| sources.place(cause.span));
+        Self { extends: extends.map(|span| sources.place(span)), unknown, task, steps, flag, scenario, is_general }
     }
 
     fn comment(&self) -> String {
         let place = self.task.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
-        printable(&format!("# {}: {}{place}", super::counted(self.steps, "step"), self.unknown))
+        let extends = self.extends.as_ref().map(|stub| format!("; add it to the stub at {stub}")).unwrap_or_default();
+        printable(&format!("# {}: {}{place}{extends}", super::counted(self.steps, "step"), self.unknown))
     }
 }
 

@@ -19,5 +19,5 @@ pub use expectation::{Claim, Expectation, Expected, FindingClaim, TaskClaim};
 pub use fields::Fields;
 pub use file::{ExtraVars, KEYS, Scenario};
 pub use matrix::fits_cell;
-pub use stubs::{LookupStub, Machine, Stub, Stubs};
 pub use pattern::{matches, pattern_for};
+pub use stubs::{LookupStub, Machine, Stub, Stubs};
