@@ -43,7 +43,7 @@ pub(super) fn digest(value: &Value) -> u64 {
 
 fn digest_of_unknown(Unknown { cause, text, choices, .. }: &Unknown) -> u64 {
     let is_named_by_place = matches!(cause.kind, CauseKind::Vault | CauseKind::File);
-    let origin = (text.is_none() && !is_named_by_place).then_some((&cause.name, &cause.path));
+    let origin = (text.is_none() && !is_named_by_place).then_some((&cause.name, cause.own_path()));
     choices.iter().map(digest).fold(fingerprint_of((origin, text)), u64::wrapping_add)
 }
 

@@ -178,7 +178,7 @@ impl Runner<'_> {
             HiddenFacts::None => {}
             HiddenFacts::Unnamed => self.hosts[landing.host].unnamed_facts = Some(result.clone()),
             HiddenFacts::Among(names) => {
-                let facts = Unknown::caused_by(result.cause.clone()).field("ansible_facts");
+                let facts = Unknown::origin(result.cause.clone()).field("ansible_facts");
                 for name in names.iter().copied() {
                     if !self
                         .trace

@@ -62,7 +62,8 @@ pub(super) fn usual_profile_has(fact: &str) -> bool {
 pub(super) fn is_remembered(cause: &Cause) -> bool {
     let changes =
         ["file", "copy", "template", "lineinfile", "blockinfile", "package", "apt", "yum", "dnf", "user", "group"];
-    matches!(cause.name.as_str(), "stat" | "find") || cause.path == ".changed" && changes.contains(&cause.name.as_str())
+    matches!(cause.name.as_str(), "stat" | "find")
+        || cause.own_path() == ".changed" && changes.contains(&cause.name.as_str())
 }
 
 /// The keys that lead to an unknown in a stub's `result`, or in a host's `facts`.

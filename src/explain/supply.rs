@@ -129,9 +129,10 @@ impl<'a> Explainer<'a> {
             }
             CauseKind::Result if self.may_be_fresh() && is_remembered(cause) => Input::FreshMachine,
             CauseKind::Result => {
-                // Whether things change is a matter of the machine more than of one task.
+                // Whether things change, and what there is to report on, is a matter of the machine more than of one task.
                 let own = selectors.get(&cause.span)?;
-                let is_general = cause.path == ".changed" && self.stub_with(own).is_none();
+                let reports = name.ends_with("_facts") || name.ends_with("_info");
+                let is_general = (reports || cause.own_path() == ".changed") && self.stub_with(own).is_none();
                 Input::Result(if is_general { Selectors::of_module(&name) } else { own.clone() })
             }
             CauseKind::Environment if name.starts_with("ansible_") => return None,

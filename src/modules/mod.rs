@@ -103,7 +103,7 @@ impl Call<'_> {
     pub fn unknown_result(&self) -> Unknown {
         let cause = Cause { kind: CauseKind::Result, name: self.module.into(), path: "".into(), span: self.task.span };
         let id = self.task.register.map_or(0, |_| self.identity());
-        Unknown { id, ..Unknown::caused_by(Arc::new(cause)) }
+        Unknown { id, ..Unknown::origin(Arc::new(cause)) }
     }
 
     fn identity(&self) -> u64 {

@@ -31,7 +31,8 @@ impl Value {
                 fold(fingerprint_of(rest), &mut map.iter().flat_map(|(key, value)| [key, value]))
             }),
             Data::Unknown(unknown) => {
-                let super::Unknown { cause, id, negated, kind, truth, exists, text, choices, lacks } = &**unknown;
+                let super::Unknown { cause, id, negated, kind, truth, exists, text, choices, lacks, is_origin: _ } =
+                    &**unknown;
                 fold(fingerprint_of((cause, id, negated, kind, truth, exists, text, lacks.len())), &mut choices.iter())
             }
             Data::Undefined(undefined) => fingerprint_of(undefined),

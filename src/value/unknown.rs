@@ -10,6 +10,8 @@ use crate::source::Span;
 
 /// Stands in [`Unknown::text`] for each part that is not known.
 pub const HOLE: char = '\u{FFFC}';
+/// In a path, the keys after this are those of a computed value. They tell causes apart, and are not shown.
+const END_OF_ORIGIN: &str = "\0";
 const MOST_CHOICES: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,16 +44,21 @@ pub struct Cause {
 }
 
 impl Cause {
-    /// The keys of its path.
+    /// The path within the fact or result itself.
+    pub fn own_path(&self) -> &str {
+        self.path.split(END_OF_ORIGIN).next().unwrap_or_default()
+    }
+
+    /// The keys of that path.
     pub fn keys(&self) -> impl Iterator<Item = &str> {
-        let parts = self.path.split("['").map(|part| part.split_once("']").unwrap_or(("", part)));
+        let parts = self.own_path().split("['").map(|part| part.split_once("']").unwrap_or(("", part)));
         parts.flat_map(|(quoted, plain)| [quoted].into_iter().chain(plain.split('.'))).filter(|key| !key.is_empty())
     }
 }
 
 impl fmt::Display for Cause {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Self { name, path, .. } = self;
+        let (name, path) = (&self.name, self.own_path());
         match self.kind {
             CauseKind::Fact => write!(formatter, "the fact `{name}{path}`"),
             CauseKind::Result if path.is_empty() => write!(formatter, "the result of `{name}`"),
@@ -91,6 +98,8 @@ pub struct Unknown {
     pub id: u64,
     /// This is `not` of the unknown with that id.
     pub negated: bool,
+    /// Its cause names this very value, and not one from which it is computed.
+    pub is_origin: bool,
     pub kind: Kind,
     /// Truth can be known where the value is not, as for `unknown and false`.
     pub truth: Option<bool>,
@@ -107,7 +116,12 @@ pub struct Unknown {
 impl Unknown {
     /// A defined value of any kind, with no identity.
     pub fn new(kind: CauseKind, name: impl Into<ArcStr>) -> Self {
-        Self::caused_by(Arc::new(Cause { kind, name: name.into(), path: ArcStr::new(), span: Span::default() }))
+        Self::origin(Arc::new(Cause { kind, name: name.into(), path: ArcStr::new(), span: Span::default() }))
+    }
+
+    /// The value that `cause` names.
+    pub fn origin(cause: Arc<Cause>) -> Self {
+        Self { is_origin: true, ..Self::caused_by(cause) }
     }
 
     pub fn caused_by(cause: Arc<Cause>) -> Self {
@@ -115,6 +129,7 @@ impl Unknown {
             cause,
             id: 0,
             negated: false,
+            is_origin: false,
             kind: Kind::Any,
             truth: None,
             exists: true,
@@ -149,10 +164,11 @@ impl Unknown {
     #[must_use]
     pub fn field(&self, key: &str) -> Self {
         let (before, after) = if key.contains('.') { ("['", "']") } else { (".", "") };
-        let path = arcstr::format!("{}{before}{key}{after}", self.cause.path);
+        let end = if self.is_origin { "" } else { END_OF_ORIGIN };
+        let path = arcstr::format!("{}{end}{before}{key}{after}", self.cause.path);
         let cause = Arc::new(Cause { path, ..(*self.cause).clone() });
         let id = if self.id == 0 { 0 } else { fingerprint_of((self.id, key)) };
-        Self { id, exists: false, ..Self::caused_by(cause) }
+        Self { id, exists: false, is_origin: self.is_origin, ..Self::caused_by(cause) }
     }
 
     /// Python's `not`.
