@@ -90,7 +90,7 @@ def kubespray(playsim: Path, root: Path, scratch: Path, with_recorder: bool) -> 
     for verb in ["why --task Install*", "vars --host node1.example.com", "graph", *formats]:
         at_most(f"`{verb}`", measure(command(verb), root, 10), run, "`run`", 1.5)
     at_most("`diff --base HEAD`", measure(command("diff --base HEAD"), root, 10), run, "`run`", 2)
-    many = [playsim, "test", inputs.scenarios(100, scratch / "many"), "--root", root, "--ansible", "2.18"]
+    many: Command = [playsim, "test", inputs.scenarios(100, scratch / "many"), "--root", root, "--ansible", "2.18"]
     at_most("`test`, 100 scenarios", measure(many, root, 2, [0]), run, "`run`", 40)
 
 
