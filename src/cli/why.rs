@@ -100,7 +100,7 @@ pub(super) fn select_hosts(pattern: &str, trace: &Trace, project: &Project) -> R
         return Ok(hosts);
     }
     let names = || inventory.hosts().map(|host| trace.host_name(host).as_str());
-    let groups = inventory.groups().map(|group| inventory.group(group).name.as_str());
+    let groups = inventory.public_groups().map(|group| inventory.group(group).name.as_str());
     let near = near_miss(pattern, names().chain(groups)).or_else(|| names().find(|name| name.starts_with(pattern)));
     let help = near.map_or("check `--host` and `--inventory`".into(), |near| format!("did you mean `{near}`?"));
     Err(Failure::new(format!("no host matches `{pattern}`"), help))

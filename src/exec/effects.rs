@@ -215,6 +215,7 @@ impl Runner<'_> {
                 .into_iter()
                 .for_each(|host| groups.iter().for_each(|group| self.may_join(host, group, &doubt, span)));
         };
+        groups.iter().for_each(|group| self.keep_secret(group, span));
         let mut definitions = Definitions::from_map(variables, span);
         let mut certain = Vec::new();
         if let Truth::Unknown(doubt) = &doubt {
@@ -241,6 +242,7 @@ impl Runner<'_> {
 
     fn group_by(&mut self, group: &Value, parents: &[ArcStr], landing: &Landing) {
         let (span, semantics) = (landing.step.task.span, self.semantics());
+        self.keep_secret(group, span);
         match group.as_unknown().or(landing.guard.conditions().next()) {
             Some(doubt) => {
                 self.may_join(Some(landing.host), group, doubt, span);
@@ -254,6 +256,13 @@ impl Runner<'_> {
                     self.inventory_changed();
                 }
             }
+        }
+    }
+
+    fn keep_secret(&mut self, group: &Value, span: Span) {
+        if let Some(name) = group.as_str().filter(|_| group.holds(Marks::SECRET)) {
+            let semantics = self.semantics();
+            self.trace.inventory.add_secret_group(name, span, semantics);
         }
     }
 

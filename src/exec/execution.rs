@@ -248,6 +248,7 @@ impl Execution {
         }
         outcome.calls.extend(pass.call);
         outcome.delegates.extend(pass.delegate);
+        outcome.notifies_by_secret |= pass.notifies_by_secret;
         for name in pass.notifies {
             if !outcome.notifies.contains(&name) {
                 outcome.notifies.push(name);

@@ -20,7 +20,7 @@ use crate::semantics::running::{
     DEFERRED_NOTIFICATIONS, HANDLERS_PER_ROLE_USE, LISTENERS_ARE_DEDUPLICATED, PUBLIC_IMPORTED_ROLES,
 };
 use crate::trace::{Frame, Step};
-use crate::value::{HOLE, Truth, Unknown};
+use crate::value::{HOLE, Marks, Truth, Unknown, Value};
 use crate::vars::Guard;
 
 struct Handler {
@@ -155,7 +155,9 @@ impl Runner<'_> {
         let span = step.frame.settings(&step.task, Keyword::Notify).next().map_or(step.task.span, |field| field.span);
         let stops = self.semantics().config.error_on_missing_handler.unwrap_or(true);
         let severity = if stops && is_sent { Severity::Error } else { Severity::Warning };
-        let message = format!("no handler answers to `{name}`");
+        let is_secret = step.outcomes.iter().any(|outcome| outcome.notifies_by_secret);
+        let shown = Value::from(name).marked(if is_secret { Marks::SECRET } else { Marks::empty() }).shown_text();
+        let message = format!("no handler answers to `{shown}`");
         if self
             .trace
             .diagnostics
@@ -222,7 +224,7 @@ impl Runner<'_> {
             false => name.value.clone(),
         };
         let roles = handler.frame.role().into_iter().flat_map(|role| [(&role.role.name).into(), full_name(role)]);
-        let with_role = roles.map(|role: crate::value::Value| arcstr::format!("{} : {}", role.text(), name.text()));
+        let with_role = roles.map(|role: Value| arcstr::format!("{} : {}", role.text(), name.text()));
         [ArcStr::from(name.text())].into_iter().chain(with_role).collect()
     }
 

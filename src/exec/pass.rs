@@ -36,6 +36,7 @@ pub struct Pass {
     pub call: Option<Value>,
     pub delegate: Option<Value>,
     pub notifies: Vec<ArcStr>,
+    pub notifies_by_secret: bool,
     pub pending: Option<Pending>,
 }
 
@@ -183,6 +184,7 @@ impl Site<'_> {
             call: None,
             delegate: None,
             notifies: Vec::new(),
+            notifies_by_secret: false,
             pending: None,
         };
         match verdict {
@@ -230,6 +232,7 @@ impl Site<'_> {
         for field in notify.into_iter().rev() {
             let names =
                 view.finish(&field.value).map_err(|error| Failure::new(FailureKind::Argument, error, field.span))?;
+            pass.notifies_by_secret |= names.holds(Marks::SECRET);
             let names = names.as_list().map_or(std::slice::from_ref(&names), |names| names).iter();
             pass.notifies
                 .extend(names.filter(|name| !name.is_null() && !name.is_omit()).map(|name| ArcStr::from(name.text())));

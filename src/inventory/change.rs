@@ -89,6 +89,13 @@ impl Inventory {
         true
     }
 
+    /// Makes a group whose name stays out of reports, unless it exists already.
+    pub fn add_secret_group(&mut self, name: &str, origin: Span, semantics: &Semantics) {
+        let count = self.groups().len();
+        let group = self.ensure_group(name, origin, semantics);
+        self.group_mut(group).is_secret |= group.index() == count;
+    }
+
     pub(super) fn blank() -> Self {
         let mut inventory = Self {
             hosts: Arc::default(),

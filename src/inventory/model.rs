@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::definition::Definitions;
 use crate::source::Span;
-use crate::value::Value;
+use crate::value::{Marks, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct HostId(pub u32);
@@ -51,6 +51,8 @@ pub struct Group {
     pub origin: Span,
     /// Those set in inventory files.
     pub vars: Arc<Definitions>,
+    /// A secret gave it its name.
+    pub(super) is_secret: bool,
     pub children: Vec<GroupId>,
     pub parents: Vec<GroupId>,
     /// The longest way down from `all`.
@@ -60,6 +62,12 @@ pub struct Group {
     pub(super) joined: Vec<HostId>,
     pub(super) members: OnceLock<Arc<[HostId]>>,
     pub(super) member_names: OnceLock<Value>,
+}
+
+impl Group {
+    fn name_value(&self) -> Value {
+        Value::from(&self.name).marked(if self.is_secret { Marks::SECRET } else { Marks::empty() })
+    }
 }
 
 /// Cheap to clone: a clone shares all that has not changed since.
@@ -133,11 +141,16 @@ impl Inventory {
         self.group(id).members.get_or_init(collect).clone()
     }
 
+    /// The groups whose names a report may show.
+    pub fn public_groups(&self) -> impl Iterator<Item = GroupId> + Clone {
+        self.groups().filter(|id| !self.group(*id).is_secret)
+    }
+
     /// The `groups` variable.
     pub fn groups_value(&self) -> Value {
         let entry = |id| {
             let names = || Value::list(self.members(id).iter().map(|host| &self.host(*host).name));
-            (&self.group(id).name, self.group(id).member_names.get_or_init(names).clone())
+            (self.group(id).name_value(), self.group(id).member_names.get_or_init(names).clone())
         };
         self.groups_value.get_or_init(|| Value::map(self.groups().map(entry))).clone()
     }
@@ -154,7 +167,8 @@ impl Inventory {
 
     /// The `group_names` variable.
     pub fn group_names(&self, host: HostId) -> Value {
-        Value::list(self.groups_of(host).iter().skip(1).map(|id| &self.group(*id).name).sorted())
+        let groups = self.groups_of(host);
+        Value::list(groups.iter().skip(1).map(|id| self.group(*id)).sorted_by_key(|group| &group.name).map(Group::name_value))
     }
 
     /// The groups in `start` and all that `next` leads to, nearest first.

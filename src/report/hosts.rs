@@ -19,7 +19,7 @@ pub struct HostNames {
 impl HostNames {
     pub fn new(inventory: &Inventory) -> Self {
         let members = |group| inventory.members(group).iter().map(|host| inventory.host(*host).name.clone()).collect();
-        let groups = inventory.groups().filter(|group| *group != GroupId::UNGROUPED);
+        let groups = inventory.public_groups().filter(|group| *group != GroupId::UNGROUPED);
         Self { groups: groups.map(|group| (inventory.group(group).name.clone(), members(group))).collect() }
     }
 

@@ -72,7 +72,7 @@ fn hidden(evidence: &Evidence, entry: &VarsEntry) -> Option<(String, String)> {
 fn misnamed(evidence: &Evidence, entry: &VarsEntry, entries: &[VarsEntry]) -> Option<(Target, (String, String))> {
     let inventory = &evidence.trace.inventory;
     let (noun, other, names): (_, _, Vec<_>) = match entry.owner {
-        Owner::Group => ("group", Owner::Host, inventory.groups().map(|id| &inventory.group(id).name).collect()),
+        Owner::Group => ("group", Owner::Host, inventory.public_groups().map(|id| &inventory.group(id).name).collect()),
         Owner::Host => ("host", Owner::Group, inventory.hosts().map(|id| &inventory.host(id).name).collect()),
     };
     let has_own =

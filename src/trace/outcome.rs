@@ -59,6 +59,8 @@ pub struct Outcome {
     pub calls: Vec<Value>,
     /// The handlers and topics that a change notifies.
     pub notifies: Vec<ArcStr>,
+    /// Those names hold a secret, and may not be shown.
+    pub notifies_by_secret: bool,
     /// The `delegate_to` of each pass that ran or may have.
     pub delegates: Vec<Value>,
 }
@@ -78,6 +80,7 @@ impl Outcome {
             items: Vec::new(),
             calls: Vec::new(),
             notifies: Vec::new(),
+            notifies_by_secret: false,
             delegates: Vec::new(),
         }
     }

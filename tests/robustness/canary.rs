@@ -18,7 +18,7 @@ const SITE: &str = r#"
       INLINE
   tasks:
     - name: "Named {{ token }}"
-      debug: {msg: "{{ token | upper }} {{ inline | reverse }} {{ token | b64encode }} {{ pin + 1 }}"}
+      debug: {msg: "{{ token | upper }} {{ inline | reverse }} {{ token | b64encode }} {{ pin }} {{ pin + 1 }}"}
     - debug: {msg: "{{ {token: [inline]} | combine(nested) | to_nice_yaml }}"}
     - debug: {var: nested}
     - command: "echo {{ item.key }} {{ item.value }}"
@@ -117,7 +117,7 @@ fn no_command_shows_a_secret_in_any_format() {
     for (command, formats) in commands {
         formats.split(' ').for_each(|format| search(format!("{command} --scenario scenario.yml --keep-going --format {format}")));
     }
-    ["--update", "--format json", "--format junit", "--coverage"].map(|flags| search(format!("test scenario.yml --keep-going {flags}")));
+    ["--update", "--format json", "--format junit", "--coverage"].into_iter().for_each(|flags| search(format!("test scenario.yml --keep-going {flags}")));
 
     let snapshots: Vec<_> = glob::glob(scratch.path("snapshots/**/*.*").to_str().unwrap()).unwrap().collect();
     assert!(!snapshots.is_empty());

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::support::Scratch;
 
 /// The address space includes each thread's unused stack.
-const CAPPED: &str = r#"ulimit -v 6000000 -t 60 && exec "$@""#;
+const CAPPED: &str = r#"ulimit -v 6000000 && ulimit -t 60 && exec "$@""#;
 
 fn play(rest: &str) -> String {
     format!("- hosts: all\n  gather_facts: false\n{rest}\n")

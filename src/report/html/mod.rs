@@ -105,5 +105,5 @@ fn page<'a>(report: &Report, explainer: &Explainer<'a>, writer: &Writer) -> Page
 fn groups<'a>(trace: &'a Trace, hosts: &[HostId]) -> Vec<(&'a ArcStr, Vec<usize>)> {
     let inventory = &trace.inventory;
     let positions = |group| inventory.members(group).iter().filter_map(|host| hosts.binary_search(host).ok()).collect();
-    inventory.groups().map(|group| (&inventory.group(group).name, positions(group))).collect()
+    inventory.public_groups().map(|group| (&inventory.group(group).name, positions(group))).collect()
 }

@@ -186,7 +186,7 @@ impl Search<'_, '_> {
 
     fn group(&self, name: &str) -> Clues {
         let inventory = &self.evidence.trace.inventory;
-        let near = near_miss(name, inventory.groups().map(|group| inventory.group(group).name.as_str()));
+        let near = near_miss(name, inventory.public_groups().map(|group| inventory.group(group).name.as_str()));
         let fills = |task: &Task| {
             matches!(task.module.as_str(), "add_host" | "group_by") && task.args.value.text().contains(name)
         };
