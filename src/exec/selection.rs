@@ -50,6 +50,8 @@ impl Runner<'_> {
                     guard: doubt.map_or(Guard::CERTAIN, |doubt| Guard::CERTAIN.and(&self.matches(host, doubt))),
                 });
             }
+            // Any of the doubtful hosts may have joined its group first, and so be the one that `run_once` takes.
+            members.sort_by_key(|member| member.guard.is_certain());
             unmatched.clone_from(&possible.unmatched);
         }
         if let Some(limit) = &self.options.limit {
