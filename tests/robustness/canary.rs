@@ -111,7 +111,9 @@ fn no_command_shows_a_secret_in_any_format() {
     let (scratch, mut found) = (project(), Vec::new());
     let mut search = |line: String| {
         let output = scratch.run(&line);
-        assert!(output.status < 2 && !output.stdout.is_empty(), "{line}: {}", output.stderr);
+        if output.status > 1 || output.stdout.is_empty() {
+            found.push(format!("{line} does not work: {}", output.stderr));
+        }
         found.extend(leaks(&(output.stdout + &output.stderr)).into_iter().map(|leak| format!("{line}: {leak}")));
     };
     for (command, formats) in commands {
@@ -120,7 +122,7 @@ fn no_command_shows_a_secret_in_any_format() {
     ["--update", "--format json", "--format junit", "--coverage"].into_iter().for_each(|flags| search(format!("test scenario.yml --keep-going {flags}")));
 
     let snapshots: Vec<_> = glob::glob(scratch.path("snapshots/**/*.*").to_str().unwrap()).unwrap().collect();
-    assert!(!snapshots.is_empty());
+    found.extend(snapshots.is_empty().then(|| "no snapshot is written".into()));
     found.extend(snapshots.into_iter().flat_map(|path| leaks(&fs::read_to_string(path.unwrap()).unwrap())));
     assert_eq!(found.join("\n"), "");
 }
