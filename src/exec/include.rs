@@ -20,7 +20,7 @@ use crate::playbook::{Action, BlockKind, Node, Task};
 use crate::semantics::Limit;
 use crate::semantics::running::{BROKEN_INCLUDE_ABORTS, INCLUDE_KEYWORDS_ARE_INHERITED, PRIVATE_ROLES_ARE_LISTED};
 use crate::trace::{Frame, FrameKind, Outcome, Status, Step};
-use crate::value::{Error, Kind, Name, Unknown, Value, fingerprint_of, mix};
+use crate::value::{Error, Kind, Marks, Name, Unknown, Value, fingerprint_of, mix};
 use crate::vars::Time;
 
 /// What some hosts include together.
@@ -81,7 +81,9 @@ impl Runner<'_> {
     fn refuse(&mut self, step: &mut Step, group: &Group, refusal: Refusal) -> Walk {
         match refusal {
             Refusal::Missing(problem) => {
-                let failure = Failure::new(FailureKind::Missing, Error::failure(problem.message), step.task.args.span);
+                let error = Error::failure(problem.message);
+                let error = if group.args.holds(Marks::SECRET) { error.secret() } else { error };
+                let failure = Failure::new(FailureKind::Missing, error, step.task.args.span);
                 for (position, member) in &group.members {
                     let before = &step.outcomes[step.hosts[*position].1 as usize];
                     let mut outcome = Outcome { failure: Some(failure.clone()), ..before.clone() };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 
-use super::{List, Map, Undefined, Unknown};
+use super::{Cause, List, Map, Undefined, Unknown};
 
 bitflags::bitflags! {
     /// The first three are put on values. The rest only describe content, in [`Value::deep_marks`].
@@ -135,6 +135,20 @@ impl Value {
 
     pub fn needs_rendering(&self) -> bool {
         self.holds(Marks::TEMPLATE) && !self.marks.contains(Marks::UNSAFE)
+    }
+
+    /// What `key` led to. If that is nothing or unknown, it would name the key, which must not happen to a secret.
+    #[must_use]
+    pub fn found_under(self, key: &Value) -> Self {
+        match &self.data {
+            _ if !key.holds(Marks::SECRET) => self,
+            Data::Undefined(_) => Undefined::other(format!("nothing is defined under {}", key.shown())).into(),
+            Data::Unknown(unknown) => {
+                let cause = Arc::new(Cause { path: ArcStr::new(), ..(*unknown.cause).clone() });
+                Value::from(Unknown { cause, ..(**unknown).clone() }).marked(self.marks)
+            }
+            _ => self,
+        }
     }
 
     /// The entry of a map, with the map's marks.

@@ -55,6 +55,7 @@ const SITE: &str = r#"
     - debug: {msg: "{{ {'a': 1}[token] }}"}
     - debug: {msg: "{{ nested.absent }}"}
     - debug: {msg: "{{ hostvars[token].absent }}"}
+    - debug: {msg: "{{ hostvars.web[token] }}"}
     - debug: {msg: "{{ lookup('vars', token) }}"}
     - debug: {msg: "{{ lookup('file', token) }}"}
     - debug: {msg: "{{ lookup('env', token) }} {{ ansible_facts[token] | default('') }} {{ echoed.results[0][token] }}"}

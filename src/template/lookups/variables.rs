@@ -27,6 +27,7 @@ fn variable(context: &dyn Context, name: &Value, default: Option<&Value>) -> Res
         Ok((value, _)) => value,
         Err(error) => error.undefined().cloned().ok_or(error)?.into(),
     };
+    let value = value.found_under(name);
     let has_broken_template = value.as_undefined().is_some_and(|undefined| !undefined.through.is_empty());
     match default {
         Some(default) if !(is_lazy && has_broken_template) => or_default(context, &value, default),

@@ -100,7 +100,7 @@ impl Walker<'_> {
                     None => (missing(&container, key, subject(&container, keys.len())), 0),
                 },
             };
-            value = part.marked(container.marks.spreading() | key.marks & Marks::SECRET);
+            value = part.found_under(key).marked(container.marks.spreading() | key.marks & Marks::SECRET);
             let ends_chain = matches!(View::of(&container), Some(View::Hosts)) && !self.has(CHAINED_MISSING_HOST);
             if self.place.get().trips || ends_chain && !rest.is_empty() {
                 defined(&value)?;
