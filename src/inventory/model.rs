@@ -168,7 +168,9 @@ impl Inventory {
     /// The `group_names` variable.
     pub fn group_names(&self, host: HostId) -> Value {
         let groups = self.groups_of(host);
-        Value::list(groups.iter().skip(1).map(|id| self.group(*id)).sorted_by_key(|group| &group.name).map(Group::name_value))
+        Value::list(
+            groups.iter().skip(1).map(|id| self.group(*id)).sorted_by_key(|group| &group.name).map(Group::name_value),
+        )
     }
 
     /// The groups in `start` and all that `next` leads to, nearest first.

@@ -24,7 +24,12 @@ fn add_named_host(call: &Call) -> Answer {
     let groups = call.argument(&["groupname", "groups", "group"]).unwrap_or_else(|| Vec::new().into());
     let groups: Vec<Value> = match (groups.as_list(), groups.as_str()) {
         (Some(groups), _) => groups.to_vec(),
-        (_, Some(text)) => text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(|name| Value::from(name).marked(groups.marks)).collect(),
+        (_, Some(text)) => text
+            .split(',')
+            .map(str::trim)
+            .filter(|name| !name.is_empty())
+            .map(|name| Value::from(name).marked(groups.marks))
+            .collect(),
         _ if groups.as_unknown().is_some() => vec![groups],
         _ => return Err(call.failure(FailureKind::Module, "the groups of `add_host` must be a list")),
     };
@@ -52,7 +57,12 @@ fn add_named_host(call: &Call) -> Answer {
 pub fn group_by(call: &Call) -> Answer {
     call.accept_only(&["key", "parents"])?;
     let dashes = call.view.semantics().has(GROUP_BY_REPLACES_SPACES);
-    let tidy = |name: Value| name.as_str().filter(|_| dashes).map(|text| Value::from(text.replace(' ', "-")).marked(name.marks)).unwrap_or(name);
+    let tidy = |name: Value| {
+        name.as_str()
+            .filter(|_| dashes)
+            .map(|text| Value::from(text.replace(' ', "-")).marked(name.marks))
+            .unwrap_or(name)
+    };
     let key = call.argument(&["key"]).ok_or_else(|| call.failure(FailureKind::Module, "`group_by` needs a `key`"))?;
     let group: Value = tidy(key);
     let parents = call.argument(&["parents"]).unwrap_or_else(|| "all".into());

@@ -32,7 +32,8 @@ pub fn check(evidence: &Evidence, findings: &mut Findings) {
 
 fn group_meant(evidence: &Evidence, vacancy: &Vacancy) -> Option<Meant> {
     let inventory = &evidence.trace.inventory;
-    let filled = || inventory.public_groups().filter(|id| *id != GroupId::UNGROUPED && !inventory.members(*id).is_empty());
+    let filled =
+        || inventory.public_groups().filter(|id| *id != GroupId::UNGROUPED && !inventory.members(*id).is_empty());
     let is_slip = |id: &GroupId| nearly_identical(&vacancy.name, &inventory.group(*id).name);
     let is_forgotten = |id: &GroupId| related(&vacancy.name, &inventory.group(*id).name) && is_idle(evidence, *id);
     let id = filled().find(is_slip).or_else(|| filled().find(is_forgotten))?;

@@ -89,8 +89,11 @@ fn inputs(evidence: &Evidence) -> Vec<Input> {
     let is_filled =
         |id: &GroupId| ![GroupId::ALL, GroupId::UNGROUPED].contains(id) && !inventory.members(*id).is_empty();
     let patterns = trace.plays.iter().map(|play| play.pattern.text()).join(",");
-    let idle =
-        inventory.public_groups().filter(is_filled).map(|id| inventory.group(id)).filter(|it| !mentions(&patterns, &it.name));
+    let idle = inventory
+        .public_groups()
+        .filter(is_filled)
+        .map(|id| inventory.group(id))
+        .filter(|it| !mentions(&patterns, &it.name));
     options.chain(idle.map(|group| Input { name: group.name.to_string(), origin: group.origin, level: None })).collect()
 }
 

@@ -70,7 +70,8 @@ const SITE: &str = r#"
     - include_role: {name: "{{ token }}"}
 "#;
 
-const VAULT: &str = "token: canary-token\npin: 73519\nnested: {canary-key: canary-value}\nbroken: \"canary {{ absent }}\"\n";
+const VAULT: &str =
+    "token: canary-token\npin: 73519\nnested: {canary-key: canary-value}\nbroken: \"canary {{ absent }}\"\n";
 
 fn project() -> Scratch {
     let seal = |text: &str| seal_vault(text.as_bytes(), b"password", &[7; 32], "").unwrap();
@@ -118,9 +119,13 @@ fn no_command_shows_a_secret_in_any_format() {
         found.extend(leaks(&(output.stdout + &output.stderr)).into_iter().map(|leak| format!("{line}: {leak}")));
     };
     for (command, formats) in commands {
-        formats.split(' ').for_each(|format| search(format!("{command} --scenario scenario.yml --keep-going --format {format}")));
+        formats
+            .split(' ')
+            .for_each(|format| search(format!("{command} --scenario scenario.yml --keep-going --format {format}")));
     }
-    ["--update", "--format json", "--format junit", "--coverage"].into_iter().for_each(|flags| search(format!("test scenario.yml --keep-going {flags}")));
+    ["--update", "--format json", "--format junit", "--coverage"]
+        .into_iter()
+        .for_each(|flags| search(format!("test scenario.yml --keep-going {flags}")));
 
     let snapshots: Vec<_> = glob::glob(scratch.path("snapshots/**/*.*").to_str().unwrap()).unwrap().collect();
     found.extend(snapshots.is_empty().then(|| "no snapshot is written".into()));
@@ -130,6 +135,7 @@ fn no_command_shows_a_secret_in_any_format() {
 
 #[test]
 fn the_search_finds_each_trace_when_secrets_are_shown() {
-    let shown = project().run("run --scenario scenario.yml --keep-going --format trace --show-secrets").stdout.to_lowercase();
+    let shown =
+        project().run("run --scenario scenario.yml --keep-going --format trace --show-secrets").stdout.to_lowercase();
     assert_eq!(TRACES.iter().filter(|trace| !shown.contains(**trace)).count(), 0, "{shown}");
 }

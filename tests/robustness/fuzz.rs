@@ -69,7 +69,10 @@ fn mutated(random: &mut Rng, text: &str, donors: &[String]) -> String {
 fn fuzz(name: &str, texts: &[String], attempts: u64, attempt: impl Fn(&str, usize, &str) + Sync) {
     assert!(!texts.is_empty());
     let number = |name| env::var(name).ok().map(|text| text.parse::<u64>().unwrap());
-    let (first, end) = (number("FUZZ_SEED").unwrap_or(0), number("FUZZ_SECONDS").map(|seconds| Instant::now() + Duration::from_secs(seconds)));
+    let (first, end) = (
+        number("FUZZ_SEED").unwrap_or(0),
+        number("FUZZ_SECONDS").map(|seconds| Instant::now() + Duration::from_secs(seconds)),
+    );
     let seeds = (first..).take_while(|seed| end.map_or(*seed < first + attempts, |end| Instant::now() < end));
     let crashes = |seed: u64| {
         let (mut random, start) = (Rng::with_seed(seed), Instant::now());
@@ -79,7 +82,9 @@ fn fuzz(name: &str, texts: &[String], attempts: u64, attempt: impl Fn(&str, usiz
         (!survives || start.elapsed() > SLOW).then(|| format!("seed {seed}, Ansible {version}: {text:.2000}"))
     };
     let (count, crashed) = cases::with_large_stacks(|| {
-        seeds.fold((0, Vec::new()), |(count, crashed), seed| (count + 1, crashed.into_iter().chain(crashes(seed)).take(5).collect()))
+        seeds.fold((0, Vec::new()), |(count, crashed), seed| {
+            (count + 1, crashed.into_iter().chain(crashes(seed)).take(5).collect())
+        })
     });
     println!("{name}: {count} inputs");
     assert_eq!(crashed.join("\n\n"), "");
@@ -142,7 +147,8 @@ fn vault_envelopes() {
 
 #[test]
 fn whole_runs() {
-    let of_case = |case: PathBuf| files(&format!("{}/**/*", case.display())).into_iter().map(move |file| (case.clone(), file));
+    let of_case =
+        |case: PathBuf| files(&format!("{}/**/*", case.display())).into_iter().map(move |file| (case.clone(), file));
     let all = cases::all().into_iter().flat_map(of_case).collect_vec();
     fuzz("whole runs", &all.iter().map(|(_, file)| read(file)).collect_vec(), 200, |version, index, text| {
         let (case, changed) = &all[index];

@@ -48,7 +48,8 @@ fn nesting_of_an_expression() {
 
 #[test]
 fn alias_expansion() {
-    let levels = (1..12).map(|level| format!("    a{level}: &a{level} [{}]", vec![format!("*a{}", level - 1); 9].join(", ")));
+    let levels =
+        (1..12).map(|level| format!("    a{level}: &a{level} [{}]", vec![format!("*a{}", level - 1); 9].join(", ")));
     let site = play(&format!("  vars:\n    a0: &a0 [x]\n{}", levels.format("\n")));
     check("alias-nodes", "site.yml:", "", &[("site.yml", &site)]);
 }
@@ -99,7 +100,9 @@ fn host_count() {
 #[test]
 fn total_steps() {
     let site = play("  tasks: [include_tasks: level0.yml]");
-    let level = |level| (format!("level{level}.yml"), format!("- {{include_tasks: level{}.yml, loop: [1, 2, 3, 4]}}\n", level + 1));
+    let level = |level| {
+        (format!("level{level}.yml"), format!("- {{include_tasks: level{}.yml, loop: [1, 2, 3, 4]}}\n", level + 1))
+    };
     let levels = (0..30).map(level).chain([("level30.yml".into(), "- ping:\n".into())]).collect_vec();
     let files = levels.iter().map(|(name, text)| (&**name, &**text)).chain([("site.yml", &*site)]).collect_vec();
     check("steps", ".yml:1", "--max steps=5000", &files);

@@ -40,7 +40,12 @@ fn text(random: &mut Rng, depth: u8) -> String {
         4 => pick(random, &["lazy", "tier", "(hostvars.h1.v0 | default('a'))"]),
         5 => format!("({} ~ {})", text(random, depth - 1), text(random, depth - 1)),
         6 => format!("({} | {})", text(random, depth - 1), pick(random, &["lower", "trim", "default('a', true)"])),
-        _ => format!("({} if {} else {})", text(random, depth - 1), condition(random, depth - 1), text(random, depth - 1)),
+        _ => format!(
+            "({} if {} else {})",
+            text(random, depth - 1),
+            condition(random, depth - 1),
+            text(random, depth - 1)
+        ),
     }
 }
 
@@ -51,7 +56,12 @@ fn condition(random: &mut Rng, depth: u8) -> String {
         4 => format!("{} | length > 0", text(random, depth / 2)),
         5 => pick(random, &["'chosen' in group_names", "probe is defined and probe is skipped"]),
         6 => format!("not ({})", condition(random, depth - 1)),
-        _ => format!("({}) {} ({})", condition(random, depth - 1), pick(random, &["and", "or"]), condition(random, depth - 1)),
+        _ => format!(
+            "({}) {} ({})",
+            condition(random, depth - 1),
+            pick(random, &["and", "or"]),
+            condition(random, depth - 1)
+        ),
     }
 }
 
@@ -77,7 +87,9 @@ fn playbook(random: &mut Rng) -> String {
     let play = |hosts| {
         let tasks = (0..10).map(|_| task(random, "  ")).join("");
         let handlers = "  handlers:\n  - {name: mark, set_fact: {v2: a}}\n";
-        format!("- hosts: {hosts}\n  vars: {{lazy: \"{{{{ v1 | default(ansible_pkg_mgr) }}}}\"}}\n{handlers}  tasks:\n{tasks}")
+        format!(
+            "- hosts: {hosts}\n  vars: {{lazy: \"{{{{ v1 | default(ansible_pkg_mgr) }}}}\"}}\n{handlers}  tasks:\n{tasks}"
+        )
     };
     ["all", "chosen", "all"].map(play).join("")
 }
@@ -99,9 +111,15 @@ fn flips(seed: u64) -> (Vec<String>, usize) {
         format!("  {host}: {{{}}}\n", facts.join(", "))
     };
     let facts = ["h1", "h2", "h3"].map(&mut facts).join("");
-    let scenario = format!("playbook: site.yml\ninventory: hosts\ncomplete: true\nfacts:\n{facts}results: [{{result: {{stdout: a}}}}]\n");
+    let scenario = format!(
+        "playbook: site.yml\ninventory: hosts\ncomplete: true\nfacts:\n{facts}results: [{{result: {{stdout: a}}}}]\n"
+    );
     let site = playbook(&mut random);
-    let scratch = Scratch::new(&[("scenario.yml", &scenario), ("site.yml", &site), ("hosts", "h1 tier=a\nh2 tier=b\nh3 tier=b\n")]);
+    let scratch = Scratch::new(&[
+        ("scenario.yml", &scenario),
+        ("site.yml", &site),
+        ("hosts", "h1 tier=a\nh2 tier=b\nh3 tier=b\n"),
+    ]);
     let mut inputs = cases::inputs(&scratch.path(""), ["2.18", "2.21"][seed as usize % 2]).unwrap();
     let known = statuses(&cases::outputs(inputs.clone())[0]);
     inputs.stubs = Default::default();
@@ -124,7 +142,8 @@ fn flips(seed: u64) -> (Vec<String>, usize) {
 #[test]
 fn an_unknown_input_may_blur_a_verdict_but_never_flips_it() {
     let seeds = std::env::var("SEEDS").map_or(150, |count| count.parse().unwrap());
-    let (flipped, decided): (Vec<_>, Vec<_>) = cases::with_large_stacks(|| (0..seeds).into_par_iter().map(flips).unzip());
+    let (flipped, decided): (Vec<_>, Vec<_>) =
+        cases::with_large_stacks(|| (0..seeds).into_par_iter().map(flips).unzip());
     assert_eq!(flipped.concat().join("\n"), "");
     assert!(decided.iter().sum::<usize>() > 10 * seeds as usize, "nearly everything is `maybe`");
 }
