@@ -104,6 +104,23 @@ fn a_result_that_may_be_skipped_keeps_what_both_cases_share() {
 }
 
 #[test]
+fn a_name_that_is_unknown_may_be_any_of_many_files() {
+    let site = "- {hosts: all, tasks: [{include_vars: '{{ item }}', with_first_found: ['vars/{{ ansible_distribution }}.yml']},
+        {debug: , when: other is defined}]}";
+    let names: Vec<_> = (0..15).map(|index| format!("vars/{index}.yml")).collect();
+    let files: Vec<_> = names.iter().map(|name| (name.as_str(), "port: 80")).chain([("site.yml", site)]).collect();
+    assert_eq!(rows(&Scratch::new(&files), "site.yml").last().unwrap()["status"], "skipped");
+}
+
+#[test]
+fn the_report_says_what_a_fresh_machine_assumes() {
+    let scratch = Scratch::new(&[("site.yml", "- {hosts: all, tasks: [ping: ]}")]);
+    let says =
+        |flags| scratch.run(&format!("run site.yml -i one, {flags}")).stdout.contains("Assumed: each host is a new");
+    assert!(says("--machine fresh") && !says(""));
+}
+
+#[test]
 fn a_stub_is_laid_over_the_model() {
     let scenario = "results: [{module: stat, result: {stat: {exists: true}}}, {module: command, result: {stdout: x}},
         {module: mine, result: {known: {a: 1, $unknown: rest}, closed: {a: 1}, hidden: {$unknown: all}}}]";

@@ -50,7 +50,7 @@ script: {returns: *output}
 service: {check_mode: true, backends: [systemd, sysvinit, service], keeps: [use, pattern, runlevel, sleep, arguments, args]}
 service_facts: {returns: {changed: false, ansible_facts: {services: map}}}
 shell: {returns: *output, backends: [command]}
-slurp: {returns: {changed: false, content: text, encoding: base64, source: words}}
+slurp: {returns: {changed: false, content: text, source: words}}
 stat: {returns: {changed: false, stat: {exists: flag}}}
 subversion: {}
 systemd: {}

@@ -168,6 +168,9 @@ impl Remote<'_> {
         if is_needed.is_false() || call.is_detached || restarts && is_whole {
             entries.push(("changed", (!is_needed.is_false()).into()));
         }
+        if is_whole && self.is(&["slurp"]) && call.args.get("armor").is_none() {
+            entries.push(("encoding", "base64".into()));
+        }
         let database = call.argument(&["database"]).filter(|database| database.as_str().is_some());
         if let Some(database) = database.filter(|_| is_whole && self.is(&["getent"])) {
             let name = format!("getent_{}", database.text());

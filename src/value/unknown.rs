@@ -12,7 +12,8 @@ use crate::source::Span;
 pub const HOLE: char = '\u{FFFC}';
 /// In a path, the keys after this are those of a computed value. They tell causes apart, and are not shown.
 const END_OF_ORIGIN: &str = "\0";
-const MOST_CHOICES: usize = 8;
+/// Enough for a file for each distribution.
+const MOST_CHOICES: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CauseKind {

@@ -127,6 +127,7 @@ impl Machine<'_> {
             }
             _ => {}
         }
+        // What no task has written is taken to differ.
         let differs = match self.state(path, Aspect::Content) {
             State::Is(old) => content.as_ref().and_then(|new| differ(&old, new)),
             State::Foreign => Some(true),

@@ -119,6 +119,7 @@ impl Change {
             Self::Removed(path) if aspect.is_of_path() && (path == subject || is_under(subject, path)) => {
                 Some(State::absent(aspect))
             }
+            Self::Disturbed(_) if aspect == Aspect::Content && matches!(before, State::Foreign) => None,
             Self::Disturbed(pattern) if aspect.is_of_path() => {
                 (covers(pattern, subject) || is_under(pattern, subject) && was_absent()).then_some(State::Unknown)
             }
