@@ -81,8 +81,15 @@ pub(super) fn example_of(unknowns: &[Arc<Unknown>]) -> Json {
             // A test such as `is succeeded` reads the result as a whole.
             [] if unknown.cause.kind == CauseKind::Result => put(&mut example, &["failed"], Kind::Bool),
             ["stdout" | "stdout_lines", ..] => put(&mut example, &["stdout"], Kind::Str),
+            ["files" | "matched", ..] if unknown.cause.name == "find" => {
+                put(&mut example, &["files"], Kind::List);
+                put(&mut example, &["matched"], Kind::Number);
+            }
             ["stderr" | "stderr_lines", ..] => put(&mut example, &["stderr"], Kind::Str),
-            _ => put(&mut example, &keys, unknown.kind),
+            _ => match keys.iter().position(|key| key.parse::<i64>().is_ok()) {
+                Some(index) => put(&mut example, &keys[..index], Kind::List),
+                None => put(&mut example, &keys, unknown.kind),
+            },
         }
     }
     example

@@ -131,7 +131,7 @@ impl<'a> Explainer<'a> {
             CauseKind::Result => {
                 // Whether things change, and what there is to report on, is a matter of the machine more than of one task.
                 let own = selectors.get(&cause.span)?;
-                let reports = name.ends_with("_facts") || name.ends_with("_info");
+                let reports = matches!(name.as_str(), "find" | "service_facts" | "package_facts");
                 let is_general = (reports || cause.own_path() == ".changed") && self.stub_with(own).is_none();
                 Input::Result(if is_general { Selectors::of_module(&name) } else { own.clone() })
             }
