@@ -3,10 +3,11 @@
 use arcstr::ArcStr;
 
 use super::evidence::names::{nearly_identical, related};
-use super::evidence::{Evidence, Vacancy};
+use super::evidence::{Evidence, Vacancy, mentions};
 use super::findings::Findings;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::inventory::{GroupId, HostId};
+use crate::playbook::Task;
 use crate::source::Span;
 
 pub const ID: &str = "misspelt-group";
@@ -23,11 +24,22 @@ pub fn check(evidence: &Evidence, findings: &mut Findings) {
     for vacancy in evidence.vacancies().iter().filter(is_undeclared) {
         let name = vacancy.name.as_str();
         let Some(meant) = group_meant(evidence, vacancy).or_else(|| host_meant(evidence, name)) else { continue };
+        if renames(evidence, vacancy, &meant) {
+            continue;
+        }
         if findings.has(name) || !findings.points_to(vacancy.written) && !evidence.texts.declares_group(name) {
             let warning = || warning(name, evidence.word_at(vacancy.written, name), &meant);
             findings.of(name, warning).on(meant.hosts).noting([vacancy.victim()]);
         }
     }
+}
+
+/// The play is there to put the hosts of an old group into the new one.
+fn renames(evidence: &Evidence, vacancy: &Vacancy, meant: &Meant) -> bool {
+    let fills = |task: &Task| {
+        matches!(task.module.as_str(), "add_host" | "group_by") && mentions(&task.args.value.text(), &meant.name)
+    };
+    vacancy.case.is_none() && evidence.tasks_of(vacancy.play).iter().any(|task| fills(task))
 }
 
 fn group_meant(evidence: &Evidence, vacancy: &Vacancy) -> Option<Meant> {

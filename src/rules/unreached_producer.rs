@@ -5,6 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::evidence::names::nearly_identical;
 use super::evidence::{Evidence, mentions};
 use super::findings::Findings;
 use super::task_fails::certain_failures;
@@ -106,7 +107,12 @@ impl<'e, 'a> Producers<'e, 'a> {
             (Some(first), _) => {
                 (first.filter(|first| self.is_late(word, first, time, reader))?.task.span, "it comes later")
             }
-            (None, Some((_, play))) if play.unmatched.iter().all(|it| self.evidence.texts.declares_group(it)) => {
+            (None, Some((_, play)))
+                if play
+                    .unmatched
+                    .iter()
+                    .all(|it| nearly_identical(it, word) || self.evidence.texts.declares_group(it)) =>
+            {
                 return None;
             }
             (None, Some((span, _))) => (*span, "its play has no hosts"),

@@ -47,6 +47,14 @@ pub fn is_gathered_fact(variable: &str) -> bool {
     variable.starts_with("ansible_") && kind_of(key_of(variable)).is_some()
 }
 
+/// Whether gathering facts could define this variable on some host.
+pub fn may_be_fact(variable: &str) -> bool {
+    variable.strip_prefix("ansible_").is_some_and(|key| {
+        let is_setting = NOT_FACTS.split(' ').any(|prefix| key.starts_with(prefix));
+        !is_setting || key.starts_with("userspace") || key.starts_with("ssh_host_key") || key.starts_with("hostnqn")
+    })
+}
+
 #[derive(Debug, Default)]
 pub struct Facts {
     /// By the names that modules return, which are also the variables' names.
@@ -127,9 +135,7 @@ impl Facts {
     /// A variable that nothing else defines, and that may be a rarer fact or a network interface.
     pub(super) fn possible(&self, name: &str) -> Option<Value> {
         let (rest, key) = (self.rest.as_ref()?, name.strip_prefix("ansible_")?);
-        let is_setting = NOT_FACTS.split(' ').any(|prefix| key.starts_with(prefix));
-        (!is_setting || key.starts_with("userspace") || key.starts_with("ssh_host_key") || key.starts_with("hostnqn"))
-            .then(|| Value::from(rest.field(key)).marked(Marks::UNSAFE))
+        may_be_fact(name).then(|| Value::from(rest.field(key)).marked(Marks::UNSAFE))
     }
 
     /// The variable `ansible_facts`.

@@ -17,7 +17,7 @@ mod view;
 mod world;
 
 pub use bindings::Binding;
-pub use facts::{Facts, is_gathered_fact};
+pub use facts::{Facts, is_gathered_fact, may_be_fact};
 pub use guard::Guard;
 pub use memo::Table;
 pub use reader::Reader;

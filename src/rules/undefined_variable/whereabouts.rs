@@ -11,7 +11,7 @@ use crate::rules::evidence::{Case, Evidence, writer_of};
 use crate::source::Span;
 use crate::trace::{Omitted, Status};
 use crate::value::{Name, Undefined, UndefinedKind};
-use crate::vars::is_gathered_fact;
+use crate::vars::{is_gathered_fact, may_be_fact};
 
 const MOST_DEFINITIONS: usize = 3;
 
@@ -70,7 +70,7 @@ impl Search<'_, '_> {
             .or_else(|| self.outside_hostvars(name))
             .or_else(|| self.defined_elsewhere(name))
             .or_else(nearby)
-            .or_else(|| name.as_str().starts_with("ansible_").then(|| self.fact(name.as_str())))
+            .or_else(|| may_be_fact(name.as_str()).then(|| self.fact(name.as_str())))
             .unwrap_or_else(|| {
                 Clues::new([], format!("supply it in the inventory or with `-e {name}=…`, or give it a default"))
                     .headed(format!("`{name}` is an input that nothing in the project sets"))
