@@ -22,8 +22,14 @@ FILTER_LIBRARIES = ["netaddr", "jmespath", "passlib"]
 # Each version's Python and packages.
 REFERENCES = {
     "2.9": ("3.8", ["ansible==2.9.27", "jinja2<3", "markupsafe<2.1"]),
+    "2.10": ("3.8", ["ansible-base~=2.10.0", "jinja2<3", "markupsafe<2.1"]),
+    "2.11": ("3.8", ["ansible-core~=2.11.0", "jinja2<3", "markupsafe<2.1"]),
+    "2.12": ("3.8", ["ansible-core~=2.12.0", "jinja2<3", "markupsafe<2.1"]),
+    "2.13": ("3.11", ["ansible-core~=2.13.0"]),
     "2.14": ("3.11", ["ansible-core~=2.14.0"]),
+    "2.15": ("3.11", ["ansible-core~=2.15.0"]),
     "2.16": ("3.12", ["ansible-core~=2.16.0"]),
+    "2.17": ("3.12", ["ansible-core~=2.17.0"]),
     "2.18": ("3.12", ["ansible-core==2.18.19"]),
     "2.19": ("3.12", ["ansible-core~=2.19.0"]),
     "2.20": ("3.12", ["ansible-core~=2.20.0"]),

@@ -10,14 +10,14 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::conditions::identified;
 use super::hosts::{Flow, Member};
 use super::role_vars::{full_name, role_use};
-use super::runner::{Runner, Walk};
+use super::runner::{Runner, Stop, Walk};
 use super::step::Taken;
 use crate::diagnostic::{Diagnostic, Severity, near_miss};
 use crate::inventory::HostId;
 use crate::playbook::{Action, Block, Keyword, Node, Task, Use};
 use crate::scenario::matches;
 use crate::semantics::running::{
-    DEFERRED_NOTIFICATIONS, HANDLERS_PER_ROLE_USE, LISTENERS_ARE_DEDUPLICATED, PUBLIC_IMPORTED_ROLES,
+    DEFERRED_NOTIFICATIONS, HANDLERS_IN_LOCKSTEP, HANDLERS_PER_ROLE_USE, LISTENERS_ARE_DEDUPLICATED, PUBLIC_IMPORTED_ROLES,
 };
 use crate::trace::{Frame, Step};
 use crate::value::{HOLE, Marks, Truth, Unknown, Value};
@@ -248,8 +248,39 @@ impl Runner<'_> {
         }
     }
 
+    pub fn flush(&mut self, members: &[Member]) -> Walk {
+        if self.has(HANDLERS_IN_LOCKSTEP) {
+            return self.run_handlers(members, false);
+        }
+        // The first host flushes for all, and its own failure stops the run.
+        let members = self.hosts.running(members);
+        let Some(first) = members.first() else { return Ok(()) };
+        let is_certain = members.iter().any(|member| member.guard.is_certain());
+        self.flush_for_all(first.guard.conditions().next().filter(|_| !is_certain))?;
+        let is_lost = self.hosts[first.host].flow == Flow::Failing && self.play.rescues + self.play.finals == 0;
+        if is_lost { Err(Stop::Run) } else { Ok(()) }
+    }
+
+    /// The flush of old versions, which reaches the hosts of the batch wherever they stand.
+    pub fn flush_for_all(&mut self, doubt: Option<&Arc<Unknown>>) -> Walk {
+        let mut members = self.play.batch.clone();
+        if let Some(doubt) = doubt {
+            let happens = identified(&Arc::new(Unknown::caused_by(doubt.cause.clone())), ("flush", self.time));
+            members.iter_mut().for_each(|member| member.guard = member.guard.and(&happens));
+        }
+        let forces = self.play.forces_handlers;
+        let mut recalled = members.clone();
+        recalled.retain(|member| forces || !self.hosts[member.host].failed);
+        let away = [Flow::Ended, Flow::Failing].map(|flow| (flow, self.hosts.turn(&recalled, flow, Flow::Running)));
+        self.run_handlers(&members, forces || self.play.rescues + self.play.finals > 0)?;
+        for (flow, members) in away {
+            self.hosts.turn(&members, Flow::Running, flow);
+        }
+        Ok(())
+    }
+
     /// Runs the notified handlers in the order of their definition. With `despite_failures`, a failed host stays in.
-    pub fn flush(&mut self, members: &[Member], despite_failures: bool) -> Walk {
+    fn run_handlers(&mut self, members: &[Member], despite_failures: bool) -> Walk {
         let members = self.hosts.running(members);
         for member in &members {
             for (name, guard) in std::mem::take(&mut self.hosts[member.host].pending) {

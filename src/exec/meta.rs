@@ -60,7 +60,7 @@ impl Runner<'_> {
             }
             "noop" | "reset_connection" | "refresh_inventory" => {}
             "flush_handlers" if frame.in_handlers => return refuse("a handler cannot flush handlers".into()),
-            "flush_handlers" => self.flush(acting, false)?,
+            "flush_handlers" => self.flush(acting)?,
             "end_host" => acting.iter().for_each(|member| self.end(member, Flow::Ended)),
             "end_role" => acting.iter().for_each(|member| self.end(member, Flow::LeavingRole)),
             "end_play" if first.guard.is_certain() && self.has(END_BATCH) => return Err(Stop::Play),

@@ -28,6 +28,7 @@ pub struct PlayState {
     pub max_fail_percentage: Option<f64>,
     pub scopes: PlayScopes,
     pub handlers: Handlers,
+    pub forces_handlers: bool,
     /// By a role's identity and host: whether the role has run to its end.
     pub completed_roles: FxHashMap<(u64, HostId), Truth>,
     /// For each role being walked, by host: whether any of its tasks ran.
@@ -51,6 +52,7 @@ impl PlayState {
             max_fail_percentage: None,
             scopes: PlayScopes::default(),
             handlers: Handlers::default(),
+            forces_handlers: false,
             completed_roles: FxHashMap::default(),
             role_activity: Vec::new(),
             rescues: 0,
@@ -128,24 +130,28 @@ impl Runner<'_> {
         self.load_play_roles();
         self.gather_facts(play, &batch)?;
 
-        let forces_handlers = match self.play_keyword(Keyword::ForceHandlers)? {
+        self.play.forces_handlers = match self.play_keyword(Keyword::ForceHandlers)? {
             Some(value) => value.as_flag() == Some(true),
             None => self.options.force_handlers || self.semantics().config.force_handlers,
         };
+        let walked = self.run_sections(play, &batch);
+        if !self.has(HANDLERS_IN_LOCKSTEP) && matches!(walked, Ok(()) | Err(Stop::Batch | Stop::Play)) {
+            self.flush_for_all(None)?;
+        }
+        walked
+    }
+
+    fn run_sections(&mut self, play: &Play, batch: &[Member]) -> Walk {
         // Forced handlers stand in an `always` around each section.
-        self.play.finals = usize::from(forces_handlers && self.has(HANDLERS_IN_LOCKSTEP));
+        let has_always = self.play.forces_handlers && self.has(HANDLERS_IN_LOCKSTEP);
+        self.play.finals = usize::from(has_always);
         let frame = self.play.frame.clone();
         for section in [&[&play.pre_tasks][..], &[&play.roles, &play.tasks], &[&play.post_tasks]] {
-            let entered = self.hosts.running(&batch);
+            let entered = self.hosts.running(batch);
             section.iter().try_for_each(|nodes| self.nodes(nodes, &frame, &entered))?;
-            let failing =
-                if forces_handlers { self.hosts.turn(&entered, Flow::Failing, Flow::Running) } else { Vec::new() };
-            let failures = self.play.failures;
-            self.flush(&entered, forces_handlers && !self.has(HANDLERS_IN_LOCKSTEP))?;
+            let failing = if has_always { self.hosts.turn(&entered, Flow::Failing, Flow::Running) } else { Vec::new() };
+            self.flush(&entered)?;
             self.hosts.turn(&failing, Flow::Running, Flow::Failing);
-            if forces_handlers && self.play.failures > failures && !self.has(HANDLERS_IN_LOCKSTEP) {
-                break;
-            }
         }
         Ok(())
     }

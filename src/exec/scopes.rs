@@ -253,22 +253,26 @@ impl Runner<'_> {
             layers.extend(vars.map(|vars| Layer { level, definitions: vars.clone() }))
         };
         for frame in frames {
-            if let FrameKind::Block(block) = &frame.kind
-                && role_use(block).is_none_or(|role| role.how == Use::Imported)
-            {
-                add(Level::BlockVars, block.keywords.vars.as_ref());
-            }
+            let keywords = match &frame.kind {
+                FrameKind::Block(block) if role_use(block).is_none_or(|role| role.how == Use::Imported) => {
+                    Some(&block.keywords)
+                }
+                FrameKind::Include { task, .. } => match &task.action {
+                    Action::IncludeTasks { apply } | Action::IncludeRole { apply } => apply.as_ref(),
+                    _ => None,
+                },
+                _ => None,
+            };
+            add(Level::BlockVars, keywords.and_then(|keywords| keywords.vars.as_ref()));
         }
         for frame in frame.ancestors().collect::<Vec<_>>().into_iter().rev() {
             if let FrameKind::Include { task, item, .. } = &frame.kind {
-                if let Action::IncludeTasks { apply: Some(apply) } | Action::IncludeRole { apply: Some(apply) } =
-                    &task.action
-                {
-                    add(Level::BlockVars, apply.vars.as_ref());
-                }
                 let level = if task.module == "include" { Level::BlockVars } else { Level::IncludeParams };
                 add(level, task.keywords.vars.as_ref());
                 add(Level::IncludeParams, Some(item));
+                // The parameters of a role beat the variables that it gives to a role that it includes.
+                let parent = frame.role().filter(|_| matches!(task.action, Action::IncludeRole { .. }));
+                add(Level::IncludeParams, parent.map(|role| &role.params).filter(|params| !params.is_empty()));
             }
         }
         if let Some(task) = task {

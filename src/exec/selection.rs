@@ -125,7 +125,11 @@ impl Runner<'_> {
                 false => field.value.clone(),
             };
             let each = rendered.as_list().map_or(std::slice::from_ref(&rendered), |list| list);
-            tags.extend(each.iter().map(|tag| ArcStr::from(tag.text())));
+            tags.extend(each.iter().map(|tag| match tag.as_int() {
+                // No flag selects it, since the command line gives only text.
+                Some(number) => arcstr::format!("{number} (a number)"),
+                None => ArcStr::from(tag.text()),
+            }));
         }
         // The old `include` is walked for the tagged tasks that it may hold.
         let only = if task.module == "include" { &[][..] } else { &self.options.tags };

@@ -43,10 +43,12 @@ impl Runner<'_> {
         let first = self.view(&step.scope, Some(members[0].host), members[0].guard.clone());
         let bypasses = task.is_builtin() && matches!(task.module.as_str(), "add_host" | "pause");
         let runs_once = site.flag(&first, Keyword::RunOnce).unwrap_or(Truth::False);
+        // The strategy takes even the text `false` for true; only the sharing of the result reads it as a boolean.
+        let stops_at_first = site.setting(&first, Keyword::RunOnce).ok().flatten().map_or(Truth::False, |once| once.truth());
         let is_fatal = site
             .flag(&first, Keyword::AnyErrorsFatal)
             .map_or(self.semantics().config.any_errors_fatal, |flag| flag.is_true());
-        let reach = self.narrow(&mut members, if bypasses { Truth::True } else { runs_once.clone() });
+        let reach = self.narrow(&mut members, if bypasses { Truth::True } else { stops_at_first });
         if runs_once.is_true() {
             let others = self.play.batch.iter().map(|member| member.host).filter(|host| *host != members[0].host);
             step.bystanders = others.filter(|host| !self.hosts[*host].removed).collect();

@@ -12,7 +12,7 @@ use crate::definition::Level;
 use crate::playbook::{Action, Block, BlockKind, Node, RoleUse, Use};
 use crate::semantics::running::{INCLUDED_ROLES_COMPLETE, UNFINISHED_RESCUE_FAILS};
 use crate::trace::{Frame, FrameKind, Omission, Omitted};
-use crate::value::{Name, Truth, Unknown};
+use crate::value::{Name, Truth, Unknown, mix};
 use crate::vars::Write;
 
 impl Runner<'_> {
@@ -112,9 +112,16 @@ impl Runner<'_> {
                 role.allow_duplicates.unwrap_or(true) || !self.has(INCLUDED_ROLES_COMPLETE)
             }
         };
+        // Each item of a looped include makes another role.
+        let identity = match frame.parent.as_deref().map(|outer| &outer.kind) {
+            Some(FrameKind::Include { item, .. }) if role.how == Use::Included => {
+                item.names.values().map(|definition| definition.value.fingerprint()).fold(role.identity, mix)
+            }
+            _ => role.identity,
+        };
         let (mut entering, mut done) = (Vec::new(), Vec::new());
         for member in self.hosts.turn(members, Flow::Running, Flow::Running) {
-            match self.play.completed_roles.get(&(role.identity, member.host)).filter(|_| !repeats) {
+            match self.play.completed_roles.get(&(identity, member.host)).filter(|_| !repeats) {
                 Some(Truth::True) => done.push(member.host),
                 Some(Truth::Unknown(ran)) => {
                     let guard =
@@ -137,7 +144,7 @@ impl Runner<'_> {
             if self.hosts[host].flow == Flow::Running {
                 self.play
                     .completed_roles
-                    .entry((role.identity, host))
+                    .entry((identity, host))
                     .and_modify(|before| *before = either(before, &ran))
                     .or_insert(ran);
             }
