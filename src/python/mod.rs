@@ -60,13 +60,12 @@ impl Plugins {
         self.index.replaces_builtin(kind, name)
     }
 
-    /// Whether this full name's collection is missing, though the usual collections are on the search path.
+    /// Whether this full name's collection is missing from the search path.
     /// Those of `ansible` and `community` may still come with Ansible itself.
     pub fn lacks_collection(&self, name: &str) -> bool {
         let [namespace, collection, _, ..] = name.split('.').collect::<Vec<_>>()[..] else { return false };
         !matches!(namespace, "ansible" | "community")
             && self.index.collections.find(&format!("{namespace}.{collection}")).is_none()
-            && self.index.collections.find("community.general").is_some()
     }
 
     /// Nothing, unless the plugin is on disk and may be run. The input of a filter or test is the first argument.
