@@ -17,7 +17,8 @@ use crate::inventory::HostId;
 use crate::playbook::{Action, Block, Keyword, Node, Task, Use};
 use crate::scenario::matches;
 use crate::semantics::running::{
-    DEFERRED_NOTIFICATIONS, HANDLERS_IN_LOCKSTEP, HANDLERS_PER_ROLE_USE, LISTENERS_ARE_DEDUPLICATED, PUBLIC_IMPORTED_ROLES,
+    DEFERRED_NOTIFICATIONS, HANDLERS_IN_LOCKSTEP, HANDLERS_PER_ROLE_USE, LISTENERS_ARE_DEDUPLICATED,
+    PUBLIC_IMPORTED_ROLES,
 };
 use crate::trace::{Frame, Step};
 use crate::value::{HOLE, Marks, Truth, Unknown, Value};

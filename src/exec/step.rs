@@ -44,7 +44,8 @@ impl Runner<'_> {
         let bypasses = task.is_builtin() && matches!(task.module.as_str(), "add_host" | "pause");
         let runs_once = site.flag(&first, Keyword::RunOnce).unwrap_or(Truth::False);
         // The strategy takes even the text `false` for true; only the sharing of the result reads it as a boolean.
-        let stops_at_first = site.setting(&first, Keyword::RunOnce).ok().flatten().map_or(Truth::False, |once| once.truth());
+        let stops_at_first =
+            site.setting(&first, Keyword::RunOnce).ok().flatten().map_or(Truth::False, |once| once.truth());
         let is_fatal = site
             .flag(&first, Keyword::AnyErrorsFatal)
             .map_or(self.semantics().config.any_errors_fatal, |flag| flag.is_true());
