@@ -22,6 +22,8 @@ ROLES = ["base", "middle", "top"]
 HANDLERS = ["first", "second", "third"]
 SECTIONS = ("block", "rescue", "always", "pre_tasks", "tasks", "post_tasks", "handlers")
 SHOWN = "{{ x | default('-') }} {{ y | default('-') }} {{ item | default('-') }}"
+# Without `creates` a real command always changes, and the stubs below would be impossible.
+WORK = "work creates=/done"
 MAGIC = [
     "{{ ansible_play_hosts }} {{ ansible_play_batch }} .",
     "{{ role_name | default('-') }} {{ ansible_play_role_names | sort }}",
@@ -98,7 +100,8 @@ class Project:
         return {"debug": {"msg": f"{SHOWN} {self.random.choice(MAGIC)}"}}
 
     def failure(self) -> Entry:
-        task = self.random.choice([{"fail": {"msg": "stop"}}, {"command": "check", "failed_when": True}])
+        tasks: list[Entry] = [{"fail": {"msg": "stop"}}, {"command": "check", "failed_when": True}]
+        task = self.random.choice(tasks)
         host = self.random.choice(HOSTS)
         return {**task, **self.some(when=(85, f"inventory_hostname == '{host}'"), ignore_errors=(10, True))}
 
@@ -106,7 +109,7 @@ class Project:
         notify = self.random.choice([*HANDLERS, "topic"])
         choices: list[tuple[int, Entry]] = [
             (8, self.debug()),
-            (5, {"command": "work", **self.some(register=(60, "r"), notify=(70, notify), changed_when=(30, True))}),
+            (5, {"command": WORK, **self.some(register=(60, "r"), notify=(70, notify), changed_when=(30, True))}),
             (2, {"set_fact": self.variables("fact")}),
             (1, {"set_fact": {"flag": "{{ r is defined and r is changed }}"}}),
             (1, {"include_vars": "{{ playbook_dir }}/included.yml"}),

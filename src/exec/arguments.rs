@@ -73,6 +73,7 @@ impl Site<'_> {
                     );
                     rest = map.rest().cloned().or(rest);
                 }
+                _ if given.is_omit() => {}
                 Data::Unknown(unknown) => rest = Some(unknown.clone()),
                 _ => {
                     let error = Error::failure(format!("the arguments must be a map, and are {}", given.shown()));

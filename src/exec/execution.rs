@@ -190,6 +190,7 @@ impl Site<'_> {
         let breaks = matches!(verdict, Some(Verdict::Holds | Verdict::Broken(_)));
         if let Some(Verdict::Broken(failure)) = verdict {
             pass.fail(self, view, failure);
+            pass.returned.set("break_when_result", Returned::wording());
         }
         (pass, breaks)
     }

@@ -52,7 +52,7 @@ impl Runner<'_> {
         let reach = self.narrow(&mut members, if bypasses { Truth::True } else { stops_at_first });
         if runs_once.is_true() {
             let others = self.play.batch.iter().map(|member| member.host).filter(|host| *host != members[0].host);
-            step.bystanders = others.filter(|host| !self.hosts[*host].removed).collect();
+            step.bystanders = others.filter(|host| !self.hosts[*host].failed).collect();
         }
 
         self.find_in_log(&step, &members);

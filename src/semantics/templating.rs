@@ -68,7 +68,7 @@ pub const VARS_ARE_UNRENDERED: Behaviour = Behaviour::since(2, 0).until(2, 19);
 pub const CHAINED_MISSING_HOST: Behaviour = Behaviour::since(2, 10);
 
 /// A condition is pasted into `{% if %}`, which takes no bare `a if b else c`.
-pub const CONDITION_IS_IF_TAG: Behaviour = Behaviour::before(2, 18);
+pub const CONDITION_IS_IF_TAG: Behaviour = Behaviour::before(2, 16);
 /// A condition must give a boolean, and is rendered first only if it is a template as a whole.
 pub const STRICT_CONDITIONS: Behaviour = Behaviour::since(2, 19);
 /// Text from a host or a lookup is not evaluated as a condition.
