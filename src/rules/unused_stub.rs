@@ -15,7 +15,7 @@ pub fn check(evidence: &Evidence, findings: &mut Findings) {
     let spans = stubs.results.iter().map(|stub| stub.span).chain(stubs.lookups.iter().map(|stub| stub.span));
     for span in spans.filter(|span| !span.is_nowhere() && !trace.used_stubs.contains(span)) {
         findings.of(span, || {
-            Diagnostic::new(ID, Severity::Warning, span, "this stub answers nothing")
+            Diagnostic::new(ID, Severity::Note, span, "this stub answers nothing")
                 .with_label("nothing that runs matches it before an earlier stub does")
                 .with_help("correct its selectors, put it before the more general stubs, or remove it")
         });
