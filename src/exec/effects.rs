@@ -20,9 +20,21 @@ use crate::vars::{Facts, Guard, Membership, Write};
 struct Landing<'a> {
     step: &'a Step,
     host: HostId,
+    /// The host that took the step.
+    source: HostId,
     guard: &'a Guard,
     /// The value may come from another pass or another host than the one simulated.
     is_blurred: bool,
+}
+
+impl Landing<'_> {
+    /// A value and this landing's guard, as the host that receives them may see them.
+    fn received(&self, value: &Value) -> (Value, Guard) {
+        match self.host == self.source {
+            true => (value.clone(), self.guard.clone()),
+            false => (value.of_host(self.source.0), self.guard.of_host(self.source)),
+        }
+    }
 }
 
 impl Runner<'_> {
@@ -30,9 +42,7 @@ impl Runner<'_> {
         for (index, taken) in taken.iter().enumerate() {
             let bystanders = if index == 0 { &step.bystanders[..] } else { &[] };
             let own = || std::iter::once(taken.host).chain(bystanders.iter().copied());
-            let landing = |host, guard| Landing {
-                step,
-                host,
+            let landing = |host, guard| Landing { step, host, source: taken.host,
                 guard,
                 is_blurred: reach == Reach::OnceUncertain || Guard::repeats(guard),
             };
@@ -50,9 +60,7 @@ impl Runner<'_> {
                         for (host, guard) in self.delegates(target, guard) {
                             self.land(
                                 effect,
-                                &Landing {
-                                    step,
-                                    host,
+                                &Landing { step, host, source: taken.host,
                                     guard: &guard,
                                     is_blurred: target.as_unknown().is_some() || guard.repeats(),
                                 },
@@ -154,17 +162,15 @@ impl Runner<'_> {
             }
             _ => value.clone(),
         };
-        self.trace.store.write(
-            landing.host,
-            name,
-            Write { value, level, origin, time: self.time, guard: landing.guard.clone() },
-        );
+        let (value, guard) = landing.received(&value);
+        self.trace.store.write(landing.host, name, Write { value, level, origin, time: self.time, guard });
     }
 
     fn add_facts(&mut self, returned: &Value, landing: &Landing) {
         let (store, none) = (&mut self.trace.store, Facts::default());
         let before = store.facts(landing.host, self.time + 1).map_or(&none, |facts| facts);
-        let facts = before.updated(returned, landing.guard, landing.step.task.span);
+        let (returned, guard) = landing.received(returned);
+        let facts = before.updated(&returned, &guard, landing.step.task.span);
         store.set_facts(landing.host, self.time, Arc::new(facts));
     }
 
@@ -216,7 +222,7 @@ impl Runner<'_> {
                 .for_each(|host| groups.iter().for_each(|group| self.may_join(host, group, &doubt, span)));
         };
         groups.iter().for_each(|group| self.keep_secret(group, span));
-        let mut definitions = Definitions::from_map(variables, span);
+        let mut definitions = Definitions::from_map(&variables.of_host(landing.source.0), span);
         let mut certain = Vec::new();
         if let Truth::Unknown(doubt) = &doubt {
             let maybe = Unknown { exists: false, ..Unknown::caused_by(doubt.cause.clone()) };

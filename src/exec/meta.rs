@@ -67,13 +67,13 @@ impl Runner<'_> {
             "end_play" | "end_batch" if first.guard.is_certain() => return Err(Stop::Batch),
             "end_play" | "end_batch" => {
                 for member in self.hosts.running(&self.play.batch) {
-                    self.end(&Member { host: member.host, guard: first.guard.clone() }, Flow::Ended);
+                    self.end(&Member { host: member.host, guard: first.guard.of_host(first.host) }, Flow::Ended);
                 }
             }
             "clear_facts" => {
                 for host in self.play.batch.iter().map(|member| member.host) {
                     let before = self.trace.store.facts(host, self.time).cloned().unwrap_or_default();
-                    self.trace.store.set_facts(host, self.time, Arc::new(before.cleared(&first.guard)));
+                    self.trace.store.set_facts(host, self.time, Arc::new(before.cleared(&first.guard.of_host(first.host))));
                 }
             }
             "clear_host_errors" => {

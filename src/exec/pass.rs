@@ -256,6 +256,7 @@ impl Site<'_> {
             expects_failure: self.is_rescued
                 || !self.task.failed_when.is_empty()
                 || self.flag(view, Keyword::IgnoreErrors).is_some_and(|ignores| !ignores.is_false()),
+            runs_once: self.flag(view, Keyword::RunOnce).is_some_and(|once| once.is_true()),
             pass: index,
         };
         let answer = super::replay::answer(&call, modules::run(&call));

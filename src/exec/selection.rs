@@ -34,7 +34,7 @@ impl Runner<'_> {
         let inventory = &self.trace.inventory;
         let (mut members, mut unmatched) = (Vec::new(), Vec::new());
         if let Some(unknown) = pattern.first_unknown() {
-            let may_match = |host: HostId| Member { host, guard: Guard::CERTAIN.and(&self.matches(host, unknown)) };
+            let may_match = |host: HostId| Member { host, guard: Guard::CERTAIN.and(&self.matches(unknown)) };
             members.extend(select(inventory, "all")?.hosts.into_iter().map(may_match));
         } else {
             let certain = select(inventory, &text)?;
@@ -47,7 +47,7 @@ impl Runner<'_> {
                 let doubt = conditions.get(&host).filter(|_| !sets.iter().all(|set| set.contains(&host)));
                 members.push(Member {
                     host,
-                    guard: doubt.map_or(Guard::CERTAIN, |doubt| Guard::CERTAIN.and(&self.matches(host, doubt))),
+                    guard: doubt.map_or(Guard::CERTAIN, |doubt| Guard::CERTAIN.and(&self.matches(doubt))),
                 });
             }
             // Any of the doubtful hosts may have joined its group first, and so be the one that `run_once` takes.
@@ -80,8 +80,8 @@ impl Runner<'_> {
     }
 
     /// The condition that a host is in the play, which `doubt` leaves open.
-    fn matches(&self, host: HostId, doubt: &Unknown) -> Arc<Unknown> {
-        let id = fingerprint_of(("in play", host, self.time));
+    fn matches(&self, doubt: &Unknown) -> Arc<Unknown> {
+        let id = fingerprint_of(("in play", self.time));
         Arc::new(Unknown { id, ..Unknown::caused_by(doubt.cause.clone()).of_kind(Kind::Bool) })
     }
 

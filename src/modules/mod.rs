@@ -57,6 +57,8 @@ pub struct Call<'a> {
     pub verbosity: u8,
     /// The task provides for a failure, so the module is not assumed to succeed.
     pub expects_failure: bool,
+    /// One host makes the call for all.
+    pub runs_once: bool,
     /// Counts the passes of a loop.
     pub pass: usize,
 }
@@ -103,10 +105,10 @@ impl Call<'_> {
     pub fn unknown_result(&self) -> Unknown {
         let cause = Cause { kind: CauseKind::Result, name: self.module.into(), path: "".into(), span: self.task.span };
         let id = self.task.register.map_or(0, |_| self.identity());
-        Unknown { id, ..Unknown::origin(Arc::new(cause)) }
+        Unknown { id, is_global: self.runs_once, ..Unknown::origin(Arc::new(cause)) }
     }
 
     fn identity(&self) -> u64 {
-        fingerprint_of((self.view.own_name(), self.view.time, self.pass))
+        fingerprint_of((self.view.time, self.pass))
     }
 }

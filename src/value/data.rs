@@ -19,6 +19,8 @@ bitflags::bitflags! {
         const UNKNOWN = 1 << 3;
         /// An unknown without an identity.
         const ANONYMOUS = 1 << 4;
+        /// An unknown whose identity holds for one host only.
+        const PER_HOST = 1 << 15;
         const UNDEFINED = 1 << 5;
         const OMIT = 1 << 6;
         const OBJECT = 1 << 7;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 
-use super::{Data, Entries, Map, Marks, Undefined, Value, fingerprint_of, mix};
+use super::{List, Data, Entries, Map, Marks, Undefined, Value, fingerprint_of, mix};
 use crate::source::Span;
 
 /// Stands in [`Unknown::text`] for each part that is not known.
@@ -95,8 +95,11 @@ impl Kind {
 #[derive(Clone, Debug)]
 pub struct Unknown {
     pub cause: Arc<Cause>,
-    /// Unknowns with the same id, other than 0, are the same value in any real run.
+    /// Unknowns with the same id, other than 0, are the same value for one host in any real run.
+    /// Hosts share ids, so that they share evaluations: see [`Value::of_host`] for a value that leaves its host.
     pub id: u64,
+    /// The id means the same value for every host.
+    pub is_global: bool,
     /// This is `not` of the unknown with that id.
     pub negated: bool,
     /// Its cause names this very value, and not one from which it is computed.
@@ -128,8 +131,7 @@ impl Unknown {
     pub fn caused_by(cause: Arc<Cause>) -> Self {
         Self {
             cause,
-            id: 0,
-            negated: false,
+            id: 0, is_global: false, negated: false,
             is_origin: false,
             kind: Kind::Any,
             truth: None,
@@ -151,14 +153,15 @@ impl Unknown {
 
     /// The result of a pure operation on operands of which at least one holds an unknown.
     pub fn derive<'a>(operation: &str, kind: Kind, operands: impl IntoIterator<Item = &'a Value>) -> Self {
-        let (mut cause, mut id, mut anonymous) = (None, fingerprint_of(operation), false);
+        let (mut cause, mut id, mut held) = (None, fingerprint_of(operation), Marks::empty());
         for operand in operands {
             cause = cause.or_else(|| operand.first_unknown().map(|unknown| unknown.cause.clone()));
-            anonymous |= operand.holds(Marks::ANONYMOUS | Marks::OBJECT);
+            held |= operand.deep_marks();
             id = mix(id, operand.fingerprint());
         }
         let plain = cause.map_or_else(|| Self::unmodelled(operation), Self::caused_by);
-        Self { id: if anonymous { 0 } else { id }, kind, ..plain }
+        let id = if held.intersects(Marks::ANONYMOUS | Marks::OBJECT) { 0 } else { id };
+        Self { id, is_global: !held.contains(Marks::PER_HOST), kind, ..plain }
     }
 
     /// What lies under `key` in this unknown, which may be nothing.
@@ -176,11 +179,23 @@ impl Unknown {
     #[must_use]
     pub fn negation(&self) -> Self {
         let truth = self.truth.map(|truth| !truth);
-        Self { id: self.id, negated: !self.negated, kind: Kind::Bool, truth, ..Self::caused_by(self.cause.clone()) }
+        Self { id: self.id, is_global: self.is_global, negated: !self.negated, kind: Kind::Bool, truth, ..Self::caused_by(self.cause.clone()) }
+    }
+
+    /// This unknown as other hosts than `host` may see it.
+    pub fn of_host(self: &Arc<Self>, host: u32) -> Arc<Self> {
+        match self.id {
+            id if id == 0 || self.is_global => self.clone(),
+            id => Arc::new(Self { id: fingerprint_of((id, host)), is_global: true, ..(**self).clone() }),
+        }
     }
 
     pub(super) fn marks(&self) -> Marks {
-        let identity = if self.id == 0 { Marks::ANONYMOUS } else { Marks::empty() };
+        let identity = match self.id {
+0 => Marks::ANONYMOUS,
+_ if self.is_global => Marks::empty(),
+_ => Marks::PER_HOST,
+};
         self.choices.iter().fold(Marks::UNKNOWN | identity, |marks, choice| marks | choice.deep_marks().spreading())
     }
 }
@@ -261,6 +276,22 @@ impl Value {
             Data::Unknown(unknown) => unknown.kind,
             Data::Undefined(_) | Data::Omit | Data::Object(_) => Kind::Any,
         }
+    }
+
+    /// This value as other hosts than `host` may see it: its unknowns are not their own of the same name.
+    #[must_use]
+    pub fn of_host(&self, host: u32) -> Value {
+        let moved: Value = match &self.data {
+            _ if !self.holds(Marks::PER_HOST) => return self.clone(),
+            Data::Unknown(unknown) => unknown.of_host(host).into(),
+            Data::List(list) => List::new(list.kind, list.iter().map(|item| item.of_host(host)).collect()).into(),
+            Data::Map(map) => {
+                let entries = map.iter().map(|(key, value)| (key.of_host(host), value.of_host(host)));
+                Map::with_rest(entries.collect(), map.rest().map(|rest| rest.of_host(host))).into()
+            }
+            _ => return self.clone(),
+        };
+        moved.marked(self.marks)
     }
 
     /// `then` if `condition` is true and `otherwise` if not, keeping all that the two have in common.

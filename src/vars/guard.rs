@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use crate::inventory::HostId;
 use crate::value::{Truth, Unknown, fingerprint_of};
 
 /// The unknown conditions that must all hold for a step or a write to happen. Empty means certain.
@@ -30,6 +31,12 @@ impl Guard {
     #[must_use]
     pub fn repeated(&self, condition: &Arc<Unknown>) -> Self {
         self.link(condition, true)
+    }
+
+    /// This guard as other hosts than `host` may see it.
+    #[must_use]
+    pub fn of_host(&self, host: HostId) -> Self {
+        self.0.as_ref().map_or(Self::CERTAIN, |link| link.outer.of_host(host).link(&link.condition.of_host(host.0), link.repeats))
     }
 
     /// What happens under this guard may happen many times.

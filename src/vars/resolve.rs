@@ -71,7 +71,11 @@ impl Resolver for View<'_> {
         let Some(host) = host else { return self.get_within(name, keys) };
         self.record(|reads| reads.count());
         let missing = || Ok((Undefined::variable(name.as_str()).into(), 0));
-        let (value, taken) = self.abroad(host, |view| view.get_within(name, keys)).unwrap_or_else(missing)?;
+        let read = |view: &View| -> Result<_> {
+            let (value, taken) = view.get_within(name, keys)?;
+            Ok((value.of_host(view.host.map_or(0, |host| host.0)), taken))
+        };
+        let (value, taken) = self.abroad(host, read).unwrap_or_else(missing)?;
         Ok(match value.as_undefined().filter(|undefined| undefined.host.is_none()) {
             Some(undefined) => (Undefined { host: Some(host.into()), ..(**undefined).clone() }.into(), taken),
             None => (value, taken),
@@ -85,7 +89,10 @@ impl Resolver for View<'_> {
     fn variable_names(&self, host: Option<&str>) -> (Vec<Name>, Option<Arc<Unknown>>) {
         let list = |view: &View| (view.names(), view.opaque().or(view.facts.and_then(|facts| facts.rest())).cloned());
         match host {
-            Some(host) => self.abroad(host, list).unwrap_or_default(),
+            Some(host) => {
+                let (names, hidden) = self.abroad(host, list).unwrap_or_default();
+                (names, hidden.map(|hidden| Arc::new(Unknown::caused_by(hidden.cause.clone()))))
+            }
             None => list(self),
         }
     }
