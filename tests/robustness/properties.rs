@@ -125,7 +125,9 @@ fn flips(seed: u64) -> (Vec<String>, usize) {
     inputs.stubs = Default::default();
     let blind = cases::outputs(inputs.clone());
     inputs.options.without_memo = true;
-    assert_eq!(blind, cases::outputs(inputs), "seed {seed}: the memo changes the result");
+    let (with, without) = (blind.concat(), cases::outputs(inputs).concat());
+    let changed = with.lines().zip_longest(without.lines()).find(|pair| pair.clone().both().is_none_or(|(a, b)| a != b));
+    assert_eq!(changed, None, "seed {seed}: the memo changes the result of\n{site}");
 
     let (blind, none) = (statuses(&blind[0]), Vec::new());
     let count = |statuses: &[String], wanted: &str| statuses.iter().filter(|status| *status == wanted).count();

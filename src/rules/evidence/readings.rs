@@ -10,7 +10,7 @@ use crate::playbook::Field;
 use crate::source::Span;
 use crate::template::{Explanation, Form};
 use crate::trace::{Skip, Status};
-use crate::value::{Marks, Truth, Value};
+use crate::value::{fingerprint_of, mix, Marks, Truth, Value};
 use crate::vars::{Table, View};
 
 /// How many variables deep an expression is followed.
@@ -121,9 +121,9 @@ pub fn explain(view: &View, expression: &Value) -> Vec<Part> {
 #[derive(Default)]
 struct Collector<'a> {
     /// By expression.
-    tables: FxHashMap<u64, Table<Rc<[Part]>>>,
+    tables: FxHashMap<u64, Table<(u64, Rc<[Part]>)>>,
     visits: FxHashMap<(Span, u32, bool), u8>,
-    readings: IndexMap<(Span, usize, *const Explanation), Reading<'a>, FxBuildHasher>,
+    readings: IndexMap<(Span, usize, u64), Reading<'a>, FxBuildHasher>,
 }
 
 impl<'a> Collector<'a> {
@@ -147,9 +147,14 @@ impl<'a> Collector<'a> {
         let Some(expression) = expression.filter(|expression| expression.as_str().is_some()) else { return };
         let view = evidence.view_at(case, case.step.time + u32::from(after));
         let table = self.tables.entry(expression.fingerprint()).or_default();
-        let parts = view.remember(table, || explain(&view, &expression).into());
+        let (content, parts) = view.remember(table, || {
+            let parts = explain(&view, &expression);
+            let nodes = parts.iter().flat_map(|part| part.tree.nodes().into_iter().map(|node| (part.span, node)));
+            let values = nodes.map(|(span, node)| fingerprint_of((span, value_of(node).map(Value::fingerprint))));
+            (values.fold(expression.fingerprint(), mix), parts.into())
+        });
         let reading =
-            self.readings.entry((field.span, case.step.play, Rc::as_ptr(&parts[0].tree))).or_insert_with(|| {
+            self.readings.entry((field.span, case.step.play, content)).or_insert_with(|| {
                 let mut parts = parts.to_vec();
                 parts[0].span = field.span;
                 Reading { purpose, field: field.clone(), parts, cases: Vec::new() }
