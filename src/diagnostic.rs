@@ -101,7 +101,8 @@ pub fn near_miss<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) 
     let folded = fold(name);
     let allowed = (name.len() / 4).min(2);
     // An edit adds or removes at most two kinds of letter, which rules out most candidates cheaply.
-    let letters = |text: &str| text.bytes().filter(u8::is_ascii_alphabetic).fold(0u32, |set, byte| set | 1 << (byte & 31));
+    let letters =
+        |text: &str| text.bytes().filter(u8::is_ascii_alphabetic).fold(0u32, |set, byte| set | 1 << (byte & 31));
     let own = letters(name);
     candidates
         .into_iter()

@@ -42,7 +42,10 @@ impl Runner<'_> {
         for (index, taken) in taken.iter().enumerate() {
             let bystanders = if index == 0 { &step.bystanders[..] } else { &[] };
             let own = || std::iter::once(taken.host).chain(bystanders.iter().copied());
-            let landing = |host, guard| Landing { step, host, source: taken.host,
+            let landing = |host, guard| Landing {
+                step,
+                host,
+                source: taken.host,
                 guard,
                 is_blurred: reach == Reach::OnceUncertain || Guard::repeats(guard),
             };
@@ -60,7 +63,10 @@ impl Runner<'_> {
                         for (host, guard) in self.delegates(target, guard) {
                             self.land(
                                 effect,
-                                &Landing { step, host, source: taken.host,
+                                &Landing {
+                                    step,
+                                    host,
+                                    source: taken.host,
                                     guard: &guard,
                                     is_blurred: target.as_unknown().is_some() || guard.repeats(),
                                 },

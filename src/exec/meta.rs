@@ -73,7 +73,11 @@ impl Runner<'_> {
             "clear_facts" => {
                 for host in self.play.batch.iter().map(|member| member.host) {
                     let before = self.trace.store.facts(host, self.time).cloned().unwrap_or_default();
-                    self.trace.store.set_facts(host, self.time, Arc::new(before.cleared(&first.guard.of_host(first.host))));
+                    self.trace.store.set_facts(
+                        host,
+                        self.time,
+                        Arc::new(before.cleared(&first.guard.of_host(first.host))),
+                    );
                 }
             }
             "clear_host_errors" => {

@@ -13,7 +13,7 @@ use crate::inventory::HostId;
 use crate::playbook::{Field, Keyword, Keywords, Node, Play, Task};
 use crate::semantics::running::HANDLERS_IN_LOCKSTEP;
 use crate::trace::{Frame, PlayRun};
-use crate::value::{Truth, Value};
+use crate::value::{Truth, Unknown, Value};
 use crate::vars::Guard;
 
 pub struct PlayState {
@@ -21,6 +21,8 @@ pub struct PlayState {
     /// Every host of the play within the limit, failed ones too.
     pub hosts: Vec<HostId>,
     pub batch: Vec<Member>,
+    /// Set if it is unknown which of the hosts comes first.
+    pub order_doubt: Option<Arc<Unknown>>,
     /// How many hosts have failed in this batch.
     pub failures: usize,
     /// Those of them that `max_fail_percentage` counts: it misses a host that had an `always` still to come.
@@ -47,6 +49,7 @@ impl PlayState {
             frame: Frame::of_play(play, false),
             hosts: Vec::new(),
             batch: Vec::new(),
+            order_doubt: None,
             failures: 0,
             losses: 0,
             max_fail_percentage: None,
@@ -75,6 +78,7 @@ impl Runner<'_> {
         let scope = self.scope(&self.play.frame.clone(), None);
         let pattern = self.play_value(&play.hosts, "`hosts`")?;
         let (members, unmatched) = self.select_hosts(&pattern, play.hosts.span)?;
+        self.play.order_doubt = self.doubt_about_order(&pattern);
         self.play.hosts = members.iter().map(|member| member.host).collect();
         let hosts = self.play.hosts.clone();
         let (index, end) = (self.trace.plays.len(), (scope.clone(), self.time));

@@ -15,7 +15,7 @@ use crate::semantics::running::META_HAS_TAGS;
 use crate::source::Span;
 use crate::trace::{Frame, Omitted};
 use crate::value::{HOLE, Kind, Unknown, Value, fingerprint_of};
-use crate::vars::Guard;
+use crate::vars::{Guard, Membership};
 
 impl Runner<'_> {
     /// The hosts of a pattern within the limit, and the terms of the pattern that name nothing.
@@ -50,8 +50,6 @@ impl Runner<'_> {
                     guard: doubt.map_or(Guard::CERTAIN, |doubt| Guard::CERTAIN.and(&self.matches(doubt))),
                 });
             }
-            // Any of the doubtful hosts may have joined its group first, and so be the one that `run_once` takes.
-            members.sort_by_key(|member| member.guard.is_certain());
             unmatched.clone_from(&possible.unmatched);
         }
         if let Some(limit) = &self.options.limit {
@@ -77,6 +75,16 @@ impl Runner<'_> {
         let last = problems.pop();
         problems.into_iter().for_each(|problem| self.note(problem));
         last.map_or(Ok(()), |problem| Err(problem.into()))
+    }
+
+    /// A host that may have joined a group of the pattern may also have joined it first.
+    pub fn doubt_about_order(&self, pattern: &Value) -> Option<Arc<Unknown>> {
+        let terms = pattern.as_list().map_or(std::slice::from_ref(pattern), |terms| terms);
+        let terms: Vec<String> = terms.iter().flat_map(|term| split_pattern(&term.text())).collect();
+        let is_named = |membership: &&Membership| {
+            membership.host.is_some() && terms.iter().any(|term| membership.may_be(term, &self.trace.inventory))
+        };
+        self.memberships.iter().find(is_named).map(|membership| membership.condition.clone())
     }
 
     /// The condition that a host is in the play, which `doubt` leaves open.

@@ -108,6 +108,7 @@ impl Runner<'_> {
         let doubt = match once {
             Truth::False => return Reach::Each,
             Truth::Unknown(doubt) => Some(doubt),
+            Truth::True if self.play.order_doubt.is_some() => self.play.order_doubt.clone(),
             Truth::True => {
                 let first_certain = members.iter().position(|member| member.guard.is_certain());
                 members.truncate(first_certain.map_or(members.len(), |index| index + 1));
@@ -116,7 +117,8 @@ impl Runner<'_> {
         };
         let Some(doubt) = doubt.filter(|_| members.len() > 1) else { return Reach::Once };
         let is_first = identified(&Arc::new(Unknown::caused_by(doubt.cause.clone())), ("first", self.time));
-        members[1..].iter_mut().for_each(|member| member.guard = member.guard.and(&is_first));
+        let others = usize::from(self.play.order_doubt.is_none());
+        members[others..].iter_mut().for_each(|member| member.guard = member.guard.and(&is_first));
         Reach::OnceUncertain
     }
 

@@ -31,9 +31,23 @@ impl Value {
                 fold(fingerprint_of(rest), &mut map.iter().flat_map(|(key, value)| [key, value]))
             }),
             Data::Unknown(unknown) => {
-                let super::Unknown { cause, id, is_global, negated, kind, truth, exists, text, choices, lacks, is_origin: _ } =
-                    &**unknown;
-                fold(fingerprint_of((cause, id, is_global, negated, kind, truth, exists, text, lacks.len())), &mut choices.iter())
+                let super::Unknown {
+                    cause,
+                    id,
+                    is_global,
+                    negated,
+                    kind,
+                    truth,
+                    exists,
+                    text,
+                    choices,
+                    lacks,
+                    is_origin: _,
+                } = &**unknown;
+                fold(
+                    fingerprint_of((cause, id, is_global, negated, kind, truth, exists, text, lacks.len())),
+                    &mut choices.iter(),
+                )
             }
             Data::Undefined(undefined) => fingerprint_of(undefined),
             Data::Object(object) => fingerprint_of((object.type_name(), object.text())),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 
-use super::{List, Data, Entries, Map, Marks, Undefined, Value, fingerprint_of, mix};
+use super::{Data, Entries, List, Map, Marks, Undefined, Value, fingerprint_of, mix};
 use crate::source::Span;
 
 /// Stands in [`Unknown::text`] for each part that is not known.
@@ -131,7 +131,9 @@ impl Unknown {
     pub fn caused_by(cause: Arc<Cause>) -> Self {
         Self {
             cause,
-            id: 0, is_global: false, negated: false,
+            id: 0,
+            is_global: false,
+            negated: false,
             is_origin: false,
             kind: Kind::Any,
             truth: None,
@@ -179,7 +181,14 @@ impl Unknown {
     #[must_use]
     pub fn negation(&self) -> Self {
         let truth = self.truth.map(|truth| !truth);
-        Self { id: self.id, is_global: self.is_global, negated: !self.negated, kind: Kind::Bool, truth, ..Self::caused_by(self.cause.clone()) }
+        Self {
+            id: self.id,
+            is_global: self.is_global,
+            negated: !self.negated,
+            kind: Kind::Bool,
+            truth,
+            ..Self::caused_by(self.cause.clone())
+        }
     }
 
     /// This unknown as other hosts than `host` may see it.
@@ -192,10 +201,10 @@ impl Unknown {
 
     pub(super) fn marks(&self) -> Marks {
         let identity = match self.id {
-0 => Marks::ANONYMOUS,
-_ if self.is_global => Marks::empty(),
-_ => Marks::PER_HOST,
-};
+            0 => Marks::ANONYMOUS,
+            _ if self.is_global => Marks::empty(),
+            _ => Marks::PER_HOST,
+        };
         self.choices.iter().fold(Marks::UNKNOWN | identity, |marks, choice| marks | choice.deep_marks().spreading())
     }
 }

@@ -36,7 +36,9 @@ impl Guard {
     /// This guard as other hosts than `host` may see it.
     #[must_use]
     pub fn of_host(&self, host: HostId) -> Self {
-        self.0.as_ref().map_or(Self::CERTAIN, |link| link.outer.of_host(host).link(&link.condition.of_host(host.0), link.repeats))
+        self.0
+            .as_ref()
+            .map_or(Self::CERTAIN, |link| link.outer.of_host(host).link(&link.condition.of_host(host.0), link.repeats))
     }
 
     /// What happens under this guard may happen many times.

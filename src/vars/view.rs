@@ -247,8 +247,10 @@ impl<'a> View<'a> {
             return self.guard.borrow().fingerprint();
         }
         let sources = self.sources_of(name);
-        key.and_then(|key| plain_entry(&sources, key))
-            .map_or_else(|| fingerprint_of_sources(&sources), |it| fingerprint_of((it.fingerprint(), sources[0].0.origin)))
+        key.and_then(|key| plain_entry(&sources, key)).map_or_else(
+            || fingerprint_of_sources(&sources),
+            |it| fingerprint_of((it.fingerprint(), sources[0].0.origin)),
+        )
     }
 
     /// The definitions in effect, noted as read.

@@ -80,8 +80,8 @@ impl<'text> Events<'text> {
                 sys::YAML_ALIAS_EVENT => (EventKind::Alias, raw.data.alias.anchor, none),
                 sys::YAML_SCALAR_EVENT => {
                     let scalar = raw.data.scalar;
-                    let text =
-                        str::from_utf8(std::slice::from_raw_parts(scalar.value, scalar.length as usize)).unwrap_or_default();
+                    let text = str::from_utf8(std::slice::from_raw_parts(scalar.value, scalar.length as usize))
+                        .unwrap_or_default();
                     if raw.start_mark.line == raw.end_mark.line {
                         span.length = raw.end_mark.column.saturating_sub(raw.start_mark.column) as u32;
                     }

@@ -10,7 +10,7 @@ use crate::playbook::Field;
 use crate::source::Span;
 use crate::template::{Explanation, Form};
 use crate::trace::{Skip, Status};
-use crate::value::{fingerprint_of, mix, Marks, Truth, Value};
+use crate::value::{Marks, Truth, Value, fingerprint_of, mix};
 use crate::vars::{Table, View};
 
 /// How many variables deep an expression is followed.
@@ -153,12 +153,11 @@ impl<'a> Collector<'a> {
             let values = nodes.map(|(span, node)| fingerprint_of((span, value_of(node).map(Value::fingerprint))));
             (values.fold(expression.fingerprint(), mix), parts.into())
         });
-        let reading =
-            self.readings.entry((field.span, case.step.play, content)).or_insert_with(|| {
-                let mut parts = parts.to_vec();
-                parts[0].span = field.span;
-                Reading { purpose, field: field.clone(), parts, cases: Vec::new() }
-            });
+        let reading = self.readings.entry((field.span, case.step.play, content)).or_insert_with(|| {
+            let mut parts = parts.to_vec();
+            parts[0].span = field.span;
+            Reading { purpose, field: field.clone(), parts, cases: Vec::new() }
+        });
         reading.cases.push(case);
     }
 
