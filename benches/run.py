@@ -69,7 +69,7 @@ def kubespray(playsim: Path, root: Path, scratch: Path, with_recorder: bool) -> 
     def command(verb: str, scenario: Path = inputs.KUBESPRAY / "scenario.yml") -> list[str | Path]:
         return [playsim, *verb.split(), "--scenario", scenario, "--root", root, "--ansible", "2.18"]
 
-    run, linter = measure(command("run"), root, 20), measure(["astl"], root, 20, (0, 1, 2))
+    run, linter = measure(command("run"), root, 20), measure(["astl", "."], root, 20, (0, 1, 2))
     ratio = linter.seconds / run.seconds
     row("kubespray", run, f"`astl`: {linter}", ratio, "2x as fast, under 64 MiB", ratio >= 2 and run.mebibytes < 64)
     if with_recorder:

@@ -124,9 +124,7 @@ impl Runner<'_> {
     fn blur_what_failed(&mut self, host: HostId, step: &Step, kind: Option<FailureKind>) {
         let task = &step.task;
         let lost = Unknown::unmodelled("the result of a task that fails");
-        let facts =
-            task.args.value.as_map().filter(|_| task.module == "set_fact").into_iter().flat_map(|args| args.keys());
-        for name in facts.map(|name| Name::new(&name.text())).chain(task.register.map(|(name, _)| name)) {
+        for name in task.names_set() {
             self.set(host, name, lost.clone().into(), step);
         }
         if task.module.starts_with("include") && kind.is_some() {

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::hosts::Member;
 use super::runner::{Runner, Stop, Walk};
 use crate::diagnostic::Diagnostic;
-use crate::inventory::{HostId, Inventory, split_pattern};
+use crate::inventory::{GroupId, HostId, Inventory, split_pattern};
 use crate::playbook::{Action, Task};
 use crate::semantics::running::META_HAS_TAGS;
 use crate::source::Span;
@@ -81,8 +81,13 @@ impl Runner<'_> {
     pub fn doubt_about_order(&self, pattern: &Value) -> Option<Arc<Unknown>> {
         let terms = pattern.as_list().map_or(std::slice::from_ref(pattern), |terms| terms);
         let terms: Vec<String> = terms.iter().flat_map(|term| split_pattern(&term.text())).collect();
+        let inventory = &self.trace.inventory;
+        // A host that leaves `ungrouped` moves within `all`.
+        let moves = |host| inventory.groups_of(host).contains(&GroupId::UNGROUPED);
         let is_named = |membership: &&Membership| {
-            membership.host.is_some() && terms.iter().any(|term| membership.may_be(term, &self.trace.inventory))
+            membership
+                .host
+                .is_some_and(|host| moves(host) || terms.iter().any(|term| membership.may_be(term, inventory)))
         };
         self.memberships.iter().find(is_named).map(|membership| membership.condition.clone())
     }

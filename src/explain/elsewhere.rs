@@ -182,12 +182,7 @@ impl Explainer<'_> {
         });
         skipped.chain(omitted).flat_map(|(task, time, hosts)| {
             let one = Elsewhere { hosts, time, ..Elsewhere::new(Level::SetFact, task.span, Reach::Skipped) };
-            names_set_by(task).map(move |name| (name, one.clone()))
+            task.names_set().into_iter().map(move |name| (name, one.clone()))
         })
     }
-}
-
-pub(super) fn names_set_by(task: &Task) -> impl Iterator<Item = Name> {
-    let facts = task.args.value.as_map().filter(|_| task.module == "set_fact").into_iter().flat_map(|args| args.keys());
-    facts.map(|key| Name::new(&key.text())).chain(task.register.map(|(name, _)| name))
 }

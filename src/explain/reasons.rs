@@ -7,7 +7,6 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::conditions::template_tree;
-use super::elsewhere::names_set_by;
 use super::sites::file_of;
 use super::{Condition, Detail, Explainer, Missing, Part};
 use crate::inventory::HostId;
@@ -147,7 +146,7 @@ impl<'a> Explainer<'a> {
             // The trace does not keep what one item sets for the next.
             let carried =
                 || Value::from(Unknown { exists: false, ..Unknown::unmodelled("what the earlier items set") });
-            let carried = names_set_by(&step.task).filter(|_| index > 0).map(|name| (name, carried()));
+            let carried = step.task.names_set().into_iter().filter(|_| index > 0).map(|name| (name, carried()));
             let locals = item.locals.iter().cloned().chain(carried).collect_vec();
             view.with_locals(&locals, || {
                 self.conditions(view, "when", step.frame.conditions(&step.task), is_no_log(&step.frame, &step.task))

@@ -11,6 +11,7 @@ use tabled::settings::object::Columns;
 use tabled::settings::{self, Padding};
 
 use super::{HostNames, printable};
+use crate::explain::task_name;
 use crate::source::Sources;
 use crate::trace::{Outcome, PlayRun, Skip, Status, Step, Trace};
 
@@ -34,8 +35,10 @@ pub fn write(trace: &Trace, sources: &Sources, names: &HostNames, out: &mut dyn 
         writeln!(out, "{BOLD}PLAY {}{BOLD:#} {DIM}({place}{no_hosts}){DIM:#}", printable(&play_name(play)))?;
         let steps = by_play.remove(&index).unwrap_or_default();
         let lines = steps.into_iter().flat_map(|step| lines(step, trace)).collect_vec();
-        let cells =
-            lines.iter().map(|line| [task_name(line.step), names.fold(&line.hosts)].map(|cell| shortened(&cell)));
+        let cells = lines.iter().map(|line| {
+            [task_name(&line.step.task, &line.step.frame, Some(&line.step.name)), names.fold(&line.hosts)]
+                .map(|cell| shortened(&cell))
+        });
         let mut table = Builder::from_iter(cells).build();
         table.with(settings::Style::empty()).modify(Columns::new(..), Padding::new(0, 2, 0, 0));
         for (line, cells) in lines.iter().zip(table.to_string().lines()) {
@@ -94,12 +97,6 @@ pub(super) fn play_name(play: &PlayRun) -> String {
 }
 
 /// As Ansible prints it.
-fn task_name(step: &Step) -> String {
-    let name =
-        Some(step.name.shown_text()).filter(|name| !name.is_empty()).unwrap_or_else(|| step.task.module.to_string());
-    step.frame.role().map_or_else(|| name.clone(), |used| format!("{} : {name}", used.role.name))
-}
-
 fn shortened(text: &str) -> String {
     let text = printable(text);
     if text.chars().count() > LONGEST_CELL { format!("{text:.0$}…", LONGEST_CELL - 1) } else { text }

@@ -8,7 +8,7 @@ use super::findings::Findings;
 use crate::definition::Level;
 use crate::diagnostic::{Diagnostic, Related, Severity};
 use crate::source::Span;
-use crate::value::{Name, UndefinedKind, Value};
+use crate::value::{Name, UndefinedKind, Value, mix};
 
 pub const ID: &str = "misspelt-variable";
 
@@ -33,13 +33,17 @@ pub fn check(evidence: &Evidence, findings: &mut Findings) {
     }
 }
 
-/// Names with their origins, in order of the length of their folded form.
+/// Names with their origins, in order of the digits and the length of their folded form, since a slip changes no digit.
 struct Spellings(Vec<(String, Name, Span)>);
+
+fn shelf(folded: &str) -> (u64, usize) {
+    (folded.bytes().filter(u8::is_ascii_digit).map(u64::from).fold(0, mix), folded.len())
+}
 
 impl Spellings {
     fn new(names: impl Iterator<Item = (Name, Span)>) -> Self {
         let mut names = names.map(|(name, origin)| (folded(name.as_str()), name, origin)).collect_vec();
-        names.sort_unstable_by(|a, b| (a.0.len(), &a.0, a.2.line).cmp(&(b.0.len(), &b.0, b.2.line)));
+        names.sort_unstable_by(|a, b| (shelf(&a.0), &a.0, a.2.line).cmp(&(shelf(&b.0), &b.0, b.2.line)));
         Self(names)
     }
 
@@ -49,8 +53,9 @@ impl Spellings {
 
     fn near(&self, name: Name) -> impl Iterator<Item = (Name, Span)> {
         let own = folded(name.as_str());
-        let (start, end) = (self.0.partition_point(|it| it.0.len() + 1 < own.len()), own.len() + 1);
-        let alike = self.0[start..].iter().take_while(move |it| it.0.len() <= end);
+        let (digits, length) = shelf(&own);
+        let start = self.0.partition_point(|it| shelf(&it.0) < (digits, length.saturating_sub(1)));
+        let alike = self.0[start..self.0.partition_point(|it| shelf(&it.0) <= (digits, length + 1))].iter();
         alike.filter(move |it| it.1 != name && one_edit_apart(&own, &it.0)).map(|(_, name, origin)| (*name, *origin))
     }
 }
