@@ -57,7 +57,10 @@ def variables(count: int) -> dict[str, str]:
 
 def groups(count: int) -> dict[str, str]:
     listed = "".join(f"[g{n}]\nweb{n % 3}\n[g{n}:vars]\nv{n}={n}\n" for n in range(count))
-    return {"hosts": listed, "site.yml": PLAY + "  tasks:\n  - debug: {msg: '{{ group_names | length }} {{ v0 | d(0) }}'}\n"}
+    return {
+        "hosts": listed,
+        "site.yml": PLAY + "  tasks:\n  - debug: {msg: '{{ group_names | length }} {{ v0 | d(0) }}'}\n",
+    }
 
 
 def loop_items(count: int) -> dict[str, str]:

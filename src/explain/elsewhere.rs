@@ -13,7 +13,7 @@ use super::Explainer;
 use crate::definition::Level;
 use crate::diagnostic::near_miss;
 use crate::inventory::HostId;
-use crate::playbook::{Node, Task};
+use crate::playbook::Node;
 use crate::source::Span;
 use crate::trace::Status;
 use crate::value::{Name, Undefined, UndefinedKind, Value};

@@ -13,8 +13,9 @@ use fastrand::Rng;
 use itertools::Itertools;
 use playsim::inventory;
 use playsim::load::parse_key_values;
+use playsim::scenario::log::Log;
 use playsim::semantics::Semantics;
-use playsim::source::{Disk, Sources, open_vault};
+use playsim::source::{Disk, SourceFile, Sources, open_vault};
 use playsim::template::{Engine, Plain};
 use playsim::value::Value;
 use playsim::yaml;
@@ -143,6 +144,13 @@ fn expressions() {
 fn vault_envelopes() {
     let vaults = corpus("*.yml").into_iter().filter(|text| text.starts_with("$ANSIBLE_VAULT")).collect_vec();
     fuzz("vault", &vaults, 30, |_, _, text| _ = open_vault(text, b"password"));
+}
+
+#[test]
+fn logs_of_real_runs() {
+    fuzz("logs", &corpus("*.log"), 200, |_, _, text| {
+        _ = Log::read(&SourceFile { text: text.into(), ..SourceFile::default() })
+    });
 }
 
 #[test]

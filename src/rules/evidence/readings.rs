@@ -118,10 +118,13 @@ pub fn explain(view: &View, expression: &Value) -> Vec<Part> {
     parts
 }
 
+/// With a fingerprint of their values.
+type Parts = (u64, Rc<[Part]>);
+
 #[derive(Default)]
 struct Collector<'a> {
     /// By expression.
-    tables: FxHashMap<u64, Table<(u64, Rc<[Part]>)>>,
+    tables: FxHashMap<u64, Table<Parts>>,
     visits: FxHashMap<(Span, u32, bool), u8>,
     readings: IndexMap<(Span, usize, u64), Reading<'a>, FxBuildHasher>,
 }
