@@ -39,7 +39,7 @@ def scenarios(count: int, folder: Path) -> Path:
     """Scenarios of kubespray that differ in one variable."""
     text = (KUBESPRAY / "scenario.yml").read_text().replace("inventory/", f"{KUBESPRAY}/inventory/")
     varied = (
-        "snapshot: false\nextra_vars: {{cluster_name: c{}.local}}\nexpect: [{{task: Install packages*, status: ran}}]\n"
+        "snapshot: false\nextra_vars: {{cluster_name: c{}.local}}\nexpect: [{{task: Manage packages, status: ran}}]\n"
     )
     return write(folder, {f"c{n}/scenario.yml": text + varied.format(n) for n in range(count)})
 

@@ -48,6 +48,12 @@ def measure(command: Command, folder: Path, runs: int = 5, statuses: Sequence[in
     return min(costs, key=lambda cost: cost.seconds)
 
 
+def in_turns(first: Command, second: Command, folder: Path, statuses: Sequence[int] = (0, 1)) -> list[Cost]:
+    """The fastest run of each. Taking turns spreads a noisy spell over both."""
+    turns = [[measure(command, folder, 1, statuses) for command in (first, second)] for _ in range(12)]
+    return [min(costs, key=lambda cost: cost.seconds) for costs in zip(*turns, strict=True)]
+
+
 def row(work: str, cost: Cost, against: str, ratio: float, target: str, holds: bool) -> None:
     print(f"| {work} | {cost} | {against} | {ratio:,.2f}x | {target} | {'yes' if holds else '**no**'} |", flush=True)
 
@@ -69,7 +75,7 @@ def kubespray(playsim: Path, root: Path, scratch: Path, with_recorder: bool) -> 
     def command(verb: str, scenario: Path = inputs.KUBESPRAY / "scenario.yml") -> list[str | Path]:
         return [playsim, *verb.split(), "--scenario", scenario, "--root", root, "--ansible", "2.18"]
 
-    run, linter = measure(command("run"), root, 20), measure(["astl", "."], root, 20, (0, 1, 2))
+    run, linter = in_turns(command("run"), ["astl", "."], root, (0, 1, 2))
     ratio = linter.seconds / run.seconds
     row("kubespray", run, f"`astl`: {linter}", ratio, "2x as fast, under 64 MiB", ratio >= 2 and run.mebibytes < 64)
     if with_recorder:
@@ -87,11 +93,12 @@ def kubespray(playsim: Path, root: Path, scratch: Path, with_recorder: bool) -> 
     row("10,000 hosts", fleet, "1,000 hosts", ratio, "at most 12x, 2 GiB", ratio <= 12 and fleet.mebibytes <= 2048)
 
     formats = [f"run --format {name}" for name in ("json", "trace", "sarif", "junit", "github", "markdown", "html")]
-    for verb in ["why --task Install*", "vars --host node1.example.com", "graph", *formats]:
-        at_most(f"`{verb}`", measure(command(verb), root, 10), run, "`run`", 1.5)
-    at_most("`diff --base HEAD`", measure(command("diff --base HEAD"), root, 10), run, "`run`", 2)
+    verbs = ["why --task Install*", "vars --host node1.example.com", "graph", *formats]
+    for verb, most in [*((verb, 1.5) for verb in verbs), ("diff --base HEAD", 2)]:
+        cost, plain = in_turns(command(verb), command("run"), root)
+        at_most(f"`{verb}`", cost, plain, "`run`", most)
     many: Command = [playsim, "test", inputs.scenarios(100, scratch / "many"), "--root", root, "--ansible", "2.18"]
-    at_most("`test`, 100 scenarios", measure(many, root, 2, [0]), run, "`run`", 40)
+    at_most("`test`, 100 scenarios", measure([*many, "--allow-read", inputs.KUBESPRAY], root, 2, [0]), run, "`run`", 40)
 
 
 def growth(playsim: Path, scratch: Path) -> None:

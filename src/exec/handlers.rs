@@ -18,7 +18,7 @@ use crate::playbook::{Action, Block, Keyword, Node, Task, Use};
 use crate::scenario::matches;
 use crate::semantics::running::{
     DEFERRED_NOTIFICATIONS, HANDLERS_IN_LOCKSTEP, HANDLERS_PER_ROLE_USE, LISTENERS_ARE_DEDUPLICATED,
-    PUBLIC_IMPORTED_ROLES,
+    PUBLIC_IMPORTED_ROLES, TOPICS_TAKE_THEIR_ROLE,
 };
 use crate::trace::{Frame, Step};
 use crate::value::{HOLE, Marks, Truth, Unknown, Value};
@@ -35,6 +35,13 @@ struct Handler {
 }
 
 impl Handler {
+    /// A name or a topic: plain, and after each name of the handler's role.
+    fn spellings(&self, name: &Value) -> impl Iterator<Item = ArcStr> {
+        let roles = self.frame.role().into_iter().flat_map(|role| [(&role.role.name).into(), full_name(role)]);
+        let with_role = roles.map(|role: Value| arcstr::format!("{} : {}", role.text(), name.text()));
+        [ArcStr::from(name.text())].into_iter().chain(with_role)
+    }
+
     /// Whether both come from uses of one role that Ansible takes for the same.
     fn is_copy_of(&self, other: &Self) -> bool {
         let place = |handler: &Self| (handler.task.span, handler.frame.role().map(|role| role.identity));
@@ -203,8 +210,12 @@ impl Runner<'_> {
         };
         let named = order().filter(|index| names(index).iter().any(|name| is_meant(name)));
         let named = named.take(if notification.contains(HOLE) { usize::MAX } else { 1 });
-        let listening =
-            order().filter(|index| all[*index].task.listen.iter().any(|topic| is_meant(&topic.value.text())));
+        let listens = |handler: &Handler| {
+            let spellings = if self.has(TOPICS_TAKE_THEIR_ROLE) { usize::MAX } else { 1 };
+            let topics = handler.task.listen.iter();
+            topics.flat_map(|topic| handler.spellings(&topic.value).take(spellings)).any(|topic| is_meant(&topic))
+        };
+        let listening = order().filter(|index| listens(&all[*index]));
         let by_name = self.has(LISTENERS_ARE_DEDUPLICATED);
         let listening = listening.unique_by(|index| names(index).first().filter(|_| by_name).ok_or(*index));
         let first_copy = |index: usize| match self.has(HANDLERS_PER_ROLE_USE) {
@@ -224,9 +235,7 @@ impl Runner<'_> {
                 .render_leniently(&name.value),
             false => name.value.clone(),
         };
-        let roles = handler.frame.role().into_iter().flat_map(|role| [(&role.role.name).into(), full_name(role)]);
-        let with_role = roles.map(|role: Value| arcstr::format!("{} : {}", role.text(), name.text()));
-        [ArcStr::from(name.text())].into_iter().chain(with_role).collect()
+        handler.spellings(&name).collect()
     }
 
     fn mark_notified(&mut self, index: usize, name: &str, host: HostId, guard: &Guard) {

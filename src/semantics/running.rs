@@ -59,6 +59,8 @@ pub const RESCUE_RESTORES_ONE_HOST: Behaviour = Behaviour::since(2, 14);
 pub const HANDLERS_PER_ROLE_USE: Behaviour = Behaviour::since(2, 15);
 /// Handlers run in step like tasks: `when` counts on `flush_handlers`, and a failed host leaves the flush.
 pub const HANDLERS_IN_LOCKSTEP: Behaviour = Behaviour::since(2, 14);
+/// A role's handler also listens to `role : topic`.
+pub const TOPICS_TAKE_THEIR_ROLE: Behaviour = Behaviour::since(2, 17);
 /// Of listeners with one name, only the last one loaded runs.
 pub const LISTENERS_ARE_DEDUPLICATED: Behaviour = Behaviour::since(2, 15);
 /// A notification finds its handlers at the flush, so that those loaded in between count.

@@ -126,8 +126,7 @@ fn flips(seed: u64) -> (Vec<String>, usize) {
     let blind = cases::outputs(inputs.clone());
     inputs.options.without_memo = true;
     let (with, without) = (blind.concat(), cases::outputs(inputs).concat());
-    let changed =
-        with.lines().zip_longest(without.lines()).find(|pair| pair.both().is_none_or(|(a, b)| a != b));
+    let changed = with.lines().zip_longest(without.lines()).find(|pair| pair.both().is_none_or(|(a, b)| a != b));
     assert_eq!(changed, None, "seed {seed}: the memo changes the result of\n{site}");
 
     let (blind, none) = (statuses(&blind[0]), Vec::new());
