@@ -100,10 +100,13 @@ fn inputs(evidence: &Evidence) -> Vec<Input> {
 /// The variables that files outside the run would make from groups that the run never names.
 fn unread_aliases<'i>(evidence: &Evidence, inputs: &'i [Input]) -> FxHashMap<Name, &'i Input> {
     let is_named = |it: &Input| evidence.texts.loaded_mentions(&it.name).any(|found| found.file.id != it.origin.file);
-    let groups = inputs.iter().filter(|input| input.level.is_none() && !is_named(input)).collect_vec();
-    let lines = evidence.texts.nearby().iter().filter(|_| !groups.is_empty()).flat_map(|file| file.text.lines());
-    let alias =
-        |(name, value): (&str, &str)| Some((Name::new(name.trim()), *groups.iter().find(|it| it.is_read_in(value))?));
+    let groups = || inputs.iter().filter(|input| input.level.is_none());
+    let files = if groups().all(is_named) { &[] } else { evidence.texts.nearby() };
+    let lines = files.iter().flat_map(|file| file.text.lines());
+    // Searching the project for a name is the costly part, so it comes last.
+    let alias = |(name, value): (&str, &str)| {
+        Some((Name::new(name.trim()), groups().find(|it| it.is_read_in(value) && !is_named(it))?))
+    };
     lines
         .filter_map(|line| line.split_once(':'))
         .filter(|(_, value)| value.contains("groups"))
