@@ -201,6 +201,14 @@ fn colours_follow_the_environment() {
 }
 
 #[test]
+fn a_skipped_loop_lists_its_items_only_if_they_are_known() {
+    let site = "- hosts: all\n  tasks:\n    - {ping: , when: false, loop: [a]}\n    - {ping: , when: false, loop: '{{ ansible_mounts }}'}\n";
+    let trace = Scratch::new(&[("site.yml", site)]).run("run site.yml -i web, --format trace").stdout;
+    let loops = trace.lines().filter(|row| row.contains(r#""status":"skipped""#));
+    assert_eq!(loops.map(|row| row.contains(r#""items":"#)).collect::<Vec<_>>(), [true, false]);
+}
+
+#[test]
 fn a_closed_pipe_ends_quietly() {
     let scratch = Scratch::new(&[("hosts", "web[1:3000]"), ("site.yml", &saying("hi"))]);
     let mut command = scratch.command("run site.yml -i hosts --format trace");
