@@ -131,13 +131,9 @@ impl Site<'_> {
                 if is_rehearsal {
                     break;
                 }
-                results.extend(
-                    self.task
-                        .register
-                        .is_some()
-                        .then(|| pass.item_result(&locals))
-                        .or_else(|| (self.is_rescued).then(|| pass.item_result(&locals))),
-                );
+                if self.task.register.is_some() || self.is_rescued {
+                    results.push(pass.item_result(&locals));
+                }
                 let status =
                     if source.doubt.is_some() && pass.status != Status::Skipped { Status::Maybe } else { pass.status };
                 let locals = locals.into_iter().map(|(name, value)| (name, value.marked(pass.marks))).collect();

@@ -233,7 +233,7 @@ impl Site<'_> {
             let names =
                 view.finish(&field.value).map_err(|error| Failure::new(FailureKind::Argument, error, field.span))?;
             pass.notifies_by_secret |= names.holds(Marks::SECRET);
-            let names = names.as_list().map_or(std::slice::from_ref(&names), |names| names).iter();
+            let names = names.one_or_many().iter();
             pass.notifies
                 .extend(names.filter(|name| !name.is_null() && !name.is_omit()).map(|name| ArcStr::from(name.text())));
         }

@@ -200,7 +200,7 @@ impl Runner<'_> {
             _ => {}
         }
         let serial = self.play_keyword(Keyword::Serial)?.unwrap_or_default();
-        let sizes = serial.as_list().map_or(std::slice::from_ref(&serial), |sizes| sizes);
+        let sizes = serial.one_or_many();
         let (total, mut rest, mut batches) = (members.len(), &members[..], Vec::new());
         while !rest.is_empty() {
             let size = sizes.get(batches.len()).or(sizes.last()).and_then(|size| batch_size(&size.text(), total));

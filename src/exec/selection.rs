@@ -20,7 +20,7 @@ use crate::vars::{Guard, Membership};
 impl Runner<'_> {
     /// The hosts of a pattern within the limit, and the terms of the pattern that name nothing.
     pub fn select_hosts(&mut self, pattern: &Value, span: Span) -> Walk<(Vec<Member>, Vec<String>)> {
-        let terms = pattern.as_list().map_or(std::slice::from_ref(pattern), |terms| terms);
+        let terms = pattern.one_or_many();
         let terms = terms.iter().flat_map(|term| split_pattern(&term.text())).collect_vec();
         if self.trace.inventory.name_localhost(&terms, span) {
             self.world = None;
@@ -79,7 +79,7 @@ impl Runner<'_> {
 
     /// A host that may have joined a group of the pattern may also have joined it first.
     pub fn doubt_about_order(&self, pattern: &Value) -> Option<Arc<Unknown>> {
-        let terms = pattern.as_list().map_or(std::slice::from_ref(pattern), |terms| terms);
+        let terms = pattern.one_or_many();
         let terms: Vec<String> = terms.iter().flat_map(|term| split_pattern(&term.text())).collect();
         let inventory = &self.trace.inventory;
         // A host that leaves `ungrouped` moves within `all`.
@@ -137,7 +137,7 @@ impl Runner<'_> {
                     .render_leniently(&field.value),
                 false => field.value.clone(),
             };
-            let each = rendered.as_list().map_or(std::slice::from_ref(&rendered), |list| list);
+            let each = rendered.one_or_many();
             tags.extend(each.iter().map(|tag| match tag.as_int() {
                 // No flag selects it, since the command line gives only text.
                 Some(number) => arcstr::format!("{number} (a number)"),

@@ -65,7 +65,7 @@ impl Runner<'_> {
         let mut layers = Vec::new();
         for entry in &self.play.frame.play.vars_files {
             let view = self.view(scope, host, Guard::CERTAIN).with_vars_files(&layers);
-            let alternatives = entry.value.as_list().map_or(std::slice::from_ref(&entry.value), |names| names);
+            let alternatives = entry.value.one_or_many();
             let found = self.first_vars_file(entry, alternatives.iter().map(|name| view.finish(name)))?;
             layers.extend(found);
         }

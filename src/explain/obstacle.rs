@@ -164,7 +164,7 @@ impl<'a> Explainer<'a> {
     pub(super) fn hosts_of(&self, play: usize) -> Option<&[FxHashSet<HostId>; 2]> {
         let run = self.trace.plays.get(play)?;
         Some(self.endings().plays[play].get_or_init(|| {
-            let terms = run.pattern.as_list().map_or(std::slice::from_ref(&run.pattern), |terms| terms);
+            let terms = run.pattern.one_or_many();
             let matched =
                 run.scope.world.inventory.select(&terms.iter().map(Value::text).join(","), self.run.engine.semantics());
             [run.hosts.iter().copied().collect(), matched.unwrap_or_default().hosts.into_iter().collect()]
@@ -180,7 +180,7 @@ impl<'a> Explainer<'a> {
         let names = written.chain(rendered).map(|name| name.text().into_owned()).collect_vec();
         let names_it = |step: &&Step| {
             let fields = step.frame.settings(&step.task, Keyword::Notify).map(|field| &field.value);
-            let mut written = fields.flat_map(|value| value.as_list().map_or(std::slice::from_ref(value), |list| list));
+            let mut written = fields.flat_map(Value::one_or_many);
             written.any(|name| is_among(&name.text(), &names))
                 || step.outcomes.iter().any(|outcome| notifies(outcome, &names))
         };

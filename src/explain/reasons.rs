@@ -205,6 +205,6 @@ impl<'a> Explainer<'a> {
 fn assertions(step: &Step) -> Vec<Field> {
     let (task, that) = (&step.task, step.task.args.value.get("that").unwrap_or_default());
     let span = task.arg_spans.iter().find(|(name, _)| name == "that").map_or(task.span, |(_, span)| *span);
-    let entries = that.as_list().map_or(std::slice::from_ref(&that), |list| list);
+    let entries = that.one_or_many();
     entries.iter().map(|entry| Field { value: entry.clone().marked(that.marks & Marks::SECRET), span }).collect()
 }

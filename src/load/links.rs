@@ -47,7 +47,7 @@ impl Graph {
             let Some(notify) = self.ancestors(index).find_map(|outer| self.keywords(outer).get(Keyword::Notify)) else {
                 continue;
             };
-            for name in notify.value.as_list().map_or(std::slice::from_ref(&notify.value), |names| names) {
+            for name in notify.value.one_or_many() {
                 let name = name.text();
                 let name = if named.contains_key(&*name) { &name } else { name.rsplit(" : ").next().unwrap_or(&name) };
                 let handlers = named.get(name).into_iter().chain(listeners.get(name).into_iter().flatten());

@@ -192,7 +192,7 @@ impl<'a> Reader<'a> {
         };
         for entry in scope.vars_files {
             let Ok(names) = render(&scope.layers, &entry.value) else { continue };
-            let names = names.as_list().map_or(std::slice::from_ref(&names), |list| list);
+            let names = names.one_or_many();
             let folders = [scope.setting.playbook_dir.join("vars"), scope.setting.playbook_dir.clone()];
             let file = (names.iter().filter_map(Value::as_str).cartesian_product(&folders))
                 .map(|(name, folder)| path_clean::clean(folder.join(name)))

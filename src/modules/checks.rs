@@ -33,7 +33,7 @@ pub fn assert(call: &Call) -> Answer {
     let listed = that.as_str().and_then(|_| call.view.render(&that).ok()).filter(|that| that.as_list().is_some());
     let that = listed.unwrap_or(that);
     let mut all = Truth::True;
-    for condition in that.as_list().map_or(std::slice::from_ref(&that), |conditions| conditions) {
+    for condition in that.one_or_many() {
         let truth = match call.view.condition(condition) {
             Err(error) if all.is_true() || error.is_limit() => return Err(broken(error)),
             Err(_) => break,

@@ -66,8 +66,7 @@ pub fn group_by(call: &Call) -> Answer {
     let key = call.argument(&["key"]).ok_or_else(|| call.failure(FailureKind::Module, "`group_by` needs a `key`"))?;
     let group: Value = tidy(key);
     let parents = call.argument(&["parents"]).unwrap_or_else(|| "all".into());
-    let parents =
-        Value::list(parents.as_list().map_or(std::slice::from_ref(&parents), |list| list).iter().cloned().map(tidy));
+    let parents = Value::list(parents.one_or_many().iter().cloned().map(tidy));
 
     let changed =
         match (call.view.get(crate::value::Name::new("group_names")).unwrap_or_default().as_list(), group.as_str()) {

@@ -138,7 +138,7 @@ impl Arguments<'_> {
         };
         choose(name, &items(option.get("choices")), &value)?;
         if ["type", "elements"].iter().any(|key| option.get(key).is_some_and(|wanted| wanted.text() == "dict")) {
-            for inner in value.as_list().map_or(std::slice::from_ref(&value), |list| list) {
+            for inner in value.one_or_many() {
                 check(option, &inner.clone().marked(value.marks.spreading()), self.semantics)
                     .or_else(|inner| violation(name, format!("in `{name}`, {}", inner.message)))?;
             }
@@ -199,7 +199,7 @@ fn choose(name: &str, choices: &[Value], value: &Value) -> Checked {
         is_boolean && choices.iter().filter(|choice| choice.as_flag() == item.as_flag()).count() == 1
     };
     let fits = |item: &&Value| respelt(item) || choices.iter().any(|choice| !choice.equals(item).is_false());
-    match value.as_list().map_or(std::slice::from_ref(value), |list| list).iter().find(|item| !fits(item)) {
+    match value.one_or_many().iter().find(|item| !fits(item)) {
         Some(item) if !choices.is_empty() && item.as_unknown().is_none() => {
             let item = item.clone().marked(value.marks.spreading()).shown();
             violation(name, format!("`{name}` must be one of {}, and is {item}", quoted(choices, ", ")))

@@ -40,9 +40,7 @@ pub fn check(evidence: &Evidence, findings: &mut Findings) {
     let allowed = select(limit);
     for step in trace.steps.iter().filter(|step| may_change(&step.task) && delegates_to_its_item(step)) {
         let pattern = &trace.plays[step.play].pattern;
-        let peers = select(
-            &pattern.as_list().map_or(std::slice::from_ref(pattern), |terms| terms).iter().map(Value::text).join(","),
-        );
+        let peers = select(&pattern.one_or_many().iter().map(Value::text).join(","));
         let delegates = step
             .outcomes
             .iter()

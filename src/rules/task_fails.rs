@@ -46,7 +46,7 @@ fn values<'a>(evidence: &Evidence<'a>, case: Case<'a>, failure: &Failure) -> Vec
     let checks = || task.until.iter().chain(&task.failed_when);
     let conditions: Vec<&Value> = match failure.kind {
         FailureKind::Fail => case.conditions().map(|field| &field.value).collect(),
-        FailureKind::Assert => that.as_list().map_or(std::slice::from_ref(&that), |list| list).iter().collect(),
+        FailureKind::Assert => that.one_or_many().iter().collect(),
         FailureKind::Until | FailureKind::FailedWhen => checks().map(|field| &field.value).collect(),
         _ => case.conditions().chain(checks()).filter(|it| it.span == failure.span).map(|it| &it.value).collect(),
     };

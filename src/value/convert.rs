@@ -91,6 +91,11 @@ impl Value {
         if let Data::List(list) = &self.data { Some(list) } else { None }
     }
 
+    /// The items of a list; any other value is its own only item.
+    pub fn one_or_many(&self) -> &[Value] {
+        self.as_list().map_or(std::slice::from_ref(self), |list| list)
+    }
+
     pub fn as_map(&self) -> Option<&Map> {
         if let Data::Map(map) = &self.data { Some(map) } else { None }
     }

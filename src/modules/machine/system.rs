@@ -7,7 +7,7 @@ impl Machine<'_> {
     /// The names in an argument, if each is certain and stands for one thing.
     fn names(&self, options: &[&str]) -> Option<Vec<String>> {
         let given = self.call.argument(options).filter(|given| given.first_unknown().is_none())?;
-        let items = given.as_list().map_or(std::slice::from_ref(&given), |items| items);
+        let items = given.one_or_many();
         let names: Vec<String> = items
             .iter()
             .flat_map(|item| item.text().split(',').map(|name| name.trim().into()).collect::<Vec<_>>())

@@ -216,7 +216,7 @@ impl<'a> Evidence<'a> {
             let gaps = gaps_in(&parts, &Field { value: term.clone(), span: parts[0].span }, play, None);
             Some(gaps).filter(|gaps| !gaps.iter().any(|gap| gap.opens(&view, term)))
         };
-        pattern.as_list().map_or(std::slice::from_ref(pattern), |terms| terms).iter().filter_map(of_term).concat()
+        pattern.one_or_many().iter().filter_map(of_term).concat()
     }
 }
 

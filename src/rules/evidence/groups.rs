@@ -35,7 +35,7 @@ impl<'a> Evidence<'a> {
         self.vacancies.get_or_init(|| {
             let plays = self.trace.plays.iter().filter(|play| !play.pattern.holds(Marks::SECRET | Marks::UNKNOWN));
             let of_plays = plays.flat_map(|play| {
-                let terms = play.pattern.as_list().map_or(std::slice::from_ref(&play.pattern), |terms| terms);
+                let terms = play.pattern.one_or_many();
                 terms.iter().flat_map(|term| split_pattern(&term.text())).map(move |term| {
                     let name = term.trim_start_matches(['!', '&']).split('[').next().unwrap_or_default().to_owned();
                     Vacancy { name, written: play.play.hosts.span, play, case: None }

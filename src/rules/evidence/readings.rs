@@ -190,7 +190,7 @@ impl<'a> Collector<'a> {
         for (name, span) in &task.arg_spans {
             let Some(value) = task.args.value.get(name) else { continue };
             if task.module == "assert" && name == "that" {
-                for value in value.as_list().map_or(std::slice::from_ref(&value), |list| list) {
+                for value in value.one_or_many() {
                     let span = evidence.narrow(*span, value.text().lines().next().unwrap_or_default(), usize::MAX);
                     self.read(evidence, case, Purpose::Check, &Field { value: value.clone(), span }, false);
                 }
