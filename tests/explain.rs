@@ -300,3 +300,13 @@ fn the_short_form_has_only_what_decides() {
                     it runs if `n` is 2  (checked by simulating the task again)";
     assert_eq!(why::short(&account, &writer), expected);
 }
+
+#[test]
+fn a_task_that_is_imported_twice_is_told_once_and_fits_a_terminal() {
+    let site = "- hosts: all\n  vars: {peers: '{{ groups.all }}'}\n  tasks:\n    - import_tasks: a.yml\n    - import_tasks: a.yml\n";
+    let inner = "- name: Go\n  ping:\n  when: peers | default([]) | difference([inventory_hostname]) | length > 9\n";
+    let scratch = Scratch::new(&[("site.yml", site), ("a.yml", inner), ("hosts", "storage[1:4].dc1.example.com\n")]);
+    let text = scratch.run("why site.yml -i hosts --task Go --host storage1*").stdout;
+    assert!(text.lines().all(|line| line.chars().count() <= 100), "{text}");
+    insta::assert_snapshot!(text);
+}

@@ -262,3 +262,16 @@ fn the_walk_through_is_true() {
         "docs/testing.md is stale: run `UPDATE_DOCS=1 cargo test --test testing`"
     );
 }
+
+#[test]
+fn the_findings_of_a_scenario_do_not_depend_on_what_another_reads() {
+    let expecting =
+        |playbook, claim| format!("playbook: {playbook}\ninventory: web1,\nsnapshot: false\nexpect: [{claim}]\n");
+    let project = Scratch::new(&[
+        ("groups.yml", "- hosts: all\n  tasks:\n    - {name: Sort, group_by: key=upgradable}\n"),
+        ("site.yml", "- hosts: upgradable\n  tasks:\n    - ping:\n"),
+        ("a.yml", &expecting("groups.yml", "{task: Sort, status: ran}")),
+        ("b.yml", &expecting("site.yml", "{finding: unreached-producer}")),
+    ]);
+    check(&project, "test --jobs 1", 0, "2 passed");
+}

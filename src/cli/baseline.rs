@@ -1,14 +1,15 @@
 //! `--baseline` and `--update-baseline`.
 
 use std::io::{ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+
+use std::path::PathBuf;
 use std::{fs, io};
 
 use clap::Args;
 
-use super::{Failure, Invocation, Result};
+use super::{Failure, Invocation, Result, replace_file};
 use crate::diagnostic::Diagnostic;
+use crate::report::counted;
 use crate::rules::baseline::Baseline;
 use crate::source::Sources;
 
@@ -44,7 +45,7 @@ impl BaselineFlags {
         let is_complete = !findings.iter().any(Baseline::cannot_hold);
         let baseline = if self.update_baseline && is_complete { Baseline::of(findings, sources) } else { known };
         if self.update_baseline && is_complete {
-            replace(&path, &baseline.to_text())
+            replace_file(&path, &baseline.to_text())
                 .map_err(|error| failure("write", error.to_string(), "check its folder"))?;
         }
         let count = baseline.silence(findings, sources);
@@ -53,16 +54,7 @@ impl BaselineFlags {
             (true, false) => "is not updated, since the run is incomplete; it silences",
             (false, _) => "silences",
         };
-        _ = writeln!(io::stderr(), "{} {deed} {count} finding{}", named.display(), if count == 1 { "" } else { "s" });
+        _ = writeln!(io::stderr(), "{} {deed} {}", named.display(), counted(count, "finding"));
         Ok(())
     }
-}
-
-/// A reader sees the old file or the new one, and never a part.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let permissions = fs::metadata(path).map_or(fs::Permissions::from_mode(0o644), |old| old.permissions());
-    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(path.parent().unwrap_or(path))?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(path).map(drop).map_err(|error| error.error)
 }

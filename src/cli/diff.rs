@@ -7,10 +7,11 @@ use clap::{Args, ValueEnum};
 use itertools::{Itertools, chain};
 
 use super::extra_vars::ExtraVars;
+use super::project::simulate_with_calls;
 use super::{
     Environment, Failure, Flags, Inputs, Invocation, Project, Result, STACK_SIZE, Simulation, Status, print, progress,
 };
-use crate::diagnostic::Diagnostic;
+
 use crate::diff::{Difference, Side};
 use crate::explain::Detail;
 use crate::report::diff::Comparison;
@@ -156,30 +157,19 @@ impl Base {
     }
 }
 
-fn simulate(mut inputs: Inputs) -> (Project, Simulation) {
-    inputs.options.keep_calls = true;
-    let project = Project::load(inputs);
-    let simulation = project.simulate();
-    (project, simulation)
-}
-
 /// Fails if a limit cuts either run short, since all after that would seem to differ.
 fn simulate_both(base: Inputs, present: Inputs) -> Result<[(Project, Simulation); 2]> {
     // An engine belongs to its thread, so the base gets a new one here.
     let worker = thread::Builder::new().stack_size(STACK_SIZE).spawn(|| {
-        let (Project { inputs, ansible, loader, playbooks, inventory, .. }, simulation) = simulate(base);
+        let (Project { inputs, ansible, loader, playbooks, inventory, .. }, simulation) = simulate_with_calls(base);
         (inputs, ansible, loader, playbooks, inventory, simulation)
     })?;
-    let present = simulate(present);
+    let present = simulate_with_calls(present);
     let (inputs, ansible, loader, playbooks, inventory, simulation) =
         worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
     let engine = Engine::new(inputs.semantics(ansible.version), inputs.sources.clone()).into();
     let runs = [(Project { inputs, ansible, engine, loader, playbooks, inventory }, simulation), present];
-    for (project, simulation) in &runs {
-        if let Some(limit) = simulation.findings.iter().find(|finding| finding.rule == Diagnostic::LIMIT) {
-            return Err(Failure::at(limit, project.sources()));
-        }
-    }
+    runs.iter().try_for_each(|(project, simulation)| project.ensure_whole(&simulation.trace))?;
     Ok(runs)
 }
 

@@ -45,7 +45,7 @@ impl Graph {
         let mut problems = project.playbooks.iter().flat_map(|playbook| playbook.diagnostics.clone()).collect_vec();
         let mut graph = load::Graph::new(&plays, &project.inputs.limits);
         let tallies = if project.inventory.hosts().any(|host| !project.inventory.host(host).implicit) {
-            let trace = progress::during("Simulating", || project.simulate()).trace;
+            let trace = progress::during("Simulating", || project.trace());
             problems.extend(trace.diagnostics.clone());
             Some(tally(&mut graph, &trace))
         } else {

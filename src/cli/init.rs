@@ -33,13 +33,13 @@ impl Init {
         let mut invocation = Invocation::new(self.flags, environment)?;
         let inputs = with_usual_inputs(&mut invocation)?;
         let project = progress::during("Loading", || Project::load(inputs));
-        let simulation = progress::during("Simulating", || project.simulate());
-        if let Some(refusal) = super::why::refusal(&project, &simulation.trace) {
+        let trace = progress::during("Simulating", || project.trace());
+        if let Some(refusal) = project.refusal(&trace) {
             return Err(refusal);
         }
         let keys = input_keys(&invocation, &project.inputs, path.parent().unwrap_or(&path));
         let mut text = Vec::new();
-        supply::write_scenario(&keys, &project.requests(&simulation.trace, MOST_STUBS), &mut text)?;
+        supply::write_scenario(&keys, &project.requests(&trace, MOST_STUBS), &mut text)?;
 
         let name = self.output.to_string_lossy();
         File::create_new(&path).and_then(|mut file| file.write_all(&text)).map_err(|error| {

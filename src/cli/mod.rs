@@ -26,8 +26,10 @@ mod vault;
 mod why;
 
 use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::process::ExitCode;
-use std::thread;
+use std::{fs, thread};
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -128,23 +130,25 @@ pub fn main() -> ExitCode {
 
 impl Command {
     fn execute(self) -> Result<Status> {
+        let environment = Environment::of_process;
+        let printed = |result: io::Result<()>| Ok(result.map(|()| Status::Clean)?);
         match self {
-            Self::Run(run) => return run.execute(Environment::of_process()?),
-            Self::Test(test) => return test.execute(Environment::of_process()?),
-            Self::Graph(graph) => return graph.execute(Environment::of_process()?),
-            Self::Why(why) => return why.execute(Environment::of_process()?),
-            Self::Vars(vars) => return vars.execute(Environment::of_process()?),
-            Self::Rules(rules) => rules.execute()?,
-            Self::Diff(diff) => return diff.execute(Environment::of_process()?),
-            Self::Init(init) => return init.execute(Environment::of_process()?),
+            Self::Run(run) => run.execute(environment()?),
+            Self::Why(why) => why.execute(environment()?),
+            Self::Vars(vars) => vars.execute(environment()?),
+            Self::Test(test) => test.execute(environment()?),
+            Self::Diff(diff) => diff.execute(environment()?),
+            Self::Graph(graph) => graph.execute(environment()?),
+            Self::Init(init) => init.execute(environment()?),
+            Self::Rules(rules) => rules.execute().map(|()| Status::Clean),
             Self::Completions { shell } => {
+                // The generator panics at a closed pipe.
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "playsim", &mut script);
-                print(|out| out.write_all(&script))?;
+                printed(print(|out| out.write_all(&script)))
             }
-            Self::Man => print(|out| manual::write_manual_page(Cli::command(), out))?,
+            Self::Man => printed(print(|out| manual::write_manual_page(Cli::command(), out))),
         }
-        Ok(Status::Clean)
     }
 }
 
@@ -155,4 +159,13 @@ fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()>
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result,
     }
+}
+
+/// A reader sees the old file or the new one, and never a part.
+fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+    let permissions = fs::metadata(path).map_or(fs::Permissions::from_mode(0o666), |old| old.permissions());
+    let mut draft = tempfile::Builder::new().permissions(permissions).tempfile_in(path.parent().unwrap_or(path))?;
+    draft.write_all(text.as_bytes())?;
+    draft.as_file().sync_all()?;
+    draft.persist(path).map(drop).map_err(|failure| failure.error)
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use itertools::{Itertools, chain};
 
-use super::Inputs;
-use crate::diagnostic::Diagnostic;
+use super::{Failure, Inputs, Result};
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::exec;
 use crate::explain::{Detail, Explainer, Input};
 use crate::inventory::{self, Inventory};
@@ -97,20 +97,39 @@ impl Project {
         Explainer::new(self.run(), trace, detail)
     }
 
+    /// The run alone, for a command that shows no findings.
+    pub fn trace(&self) -> Trace {
+        exec::simulate(self.run())
+    }
+
+    /// The run, and what the rules find in it.
     pub fn simulate(&self) -> Simulation {
-        let (Self { loader, playbooks, .. }, reader) = (self, exec::reader(&self.run()));
+        let reader = exec::reader(&self.run());
         let trace = exec::simulate_with(self.run(), &reader);
         let Inputs { policy, sources, .. } = &self.inputs;
-        let loading = playbooks.iter().flat_map(|playbook| &playbook.diagnostics);
-        let unrun = loader.python().notes().into_iter().map(|note| Diagnostic::not_simulated(Span::default(), note));
-        let findings = loading.chain(&trace.diagnostics).cloned().chain(unrun).chain(rules::check(
-            self.run(),
-            &trace,
-            &reader,
-            policy,
-        ));
+        let unrun =
+            self.loader.python().notes().into_iter().map(|note| Diagnostic::not_simulated(Span::default(), note));
+        let findings =
+            chain!(self.diagnostics(&trace).cloned(), unrun, rules::check(self.run(), &trace, &reader, policy));
         let findings = findings.filter_map(|finding| policy.apply(finding, sources)).collect();
         Simulation { trace, findings }
+    }
+
+    /// What loading and running have to say, without the rules.
+    pub fn diagnostics<'a>(&'a self, trace: &'a Trace) -> impl Iterator<Item = &'a Diagnostic> {
+        self.playbooks.iter().flat_map(|playbook| &playbook.diagnostics).chain(&trace.diagnostics)
+    }
+
+    /// Fails if one of playsim's limits cuts the run short, since nothing after that would be Ansible's answer.
+    pub fn ensure_whole(&self, trace: &Trace) -> Result<()> {
+        let limit = self.diagnostics(trace).find(|diagnostic| diagnostic.rule == Diagnostic::LIMIT);
+        limit.map_or(Ok(()), |limit| Err(Failure::at(limit, self.sources())))
+    }
+
+    /// Why Ansible refuses the playbook before any play starts.
+    pub fn refusal(&self, trace: &Trace) -> Option<Failure> {
+        let error = self.diagnostics(trace).find(|diagnostic| diagnostic.severity == Severity::Error);
+        error.filter(|_| trace.plays.is_empty()).map(|error| Failure::at(error, self.sources()))
     }
 
     /// The inputs that would decide the most `maybe` steps.
@@ -128,6 +147,14 @@ impl Project {
             ..report
         }
     }
+}
+
+/// Loads, runs and checks a project, and keeps each task's rendered arguments.
+pub fn simulate_with_calls(mut inputs: Inputs) -> (Project, Simulation) {
+    inputs.options.keep_calls = true;
+    let project = Project::load(inputs);
+    let simulation = project.simulate();
+    (project, simulation)
 }
 
 /// The version, a loader for it, and a finding if old syntax alone decides.

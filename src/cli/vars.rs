@@ -5,7 +5,7 @@ use std::path::Path;
 use clap::Args;
 use itertools::Itertools;
 
-use super::why::{Format, refusal, select_hosts, select_tasks, simulate};
+use super::why::{Format, select_hosts, select_tasks, simulate};
 use super::{Environment, Failure, Flags, Project, Result, Status, print};
 use crate::explain::{Detail, Explainer, Moment, Selector};
 use crate::inventory::HostId;
@@ -56,7 +56,7 @@ impl Vars {
         };
         let Some(listings) = moments.into_iter().map(listing).collect::<Option<Vec<_>>>() else {
             let no_play = || Failure::new(format!("no play knows `{}`", self.host), "see `playsim run`");
-            return Err(refusal(&project, &trace).unwrap_or_else(no_play));
+            return Err(project.refusal(&trace).unwrap_or_else(no_play));
         };
         let writer = Writer { sources: project.sources(), names: &HostNames::new(&trace.inventory) };
         print(|out| match self.format {
@@ -84,7 +84,8 @@ fn moments<'a>(
         sites.iter().filter_map(|site| Some((explainer.moment(site, host)?, Some((site.name(), site.task.span)))));
     Some(reached.collect_vec()).filter(|moments| !moments.is_empty()).ok_or_else(|| {
         let message = format!("{} never comes to `{selector}`", explainer.trace.host_name(host));
-        refusal(project, explainer.trace)
+        project
+            .refusal(explainer.trace)
             .unwrap_or_else(|| Failure::new(message, "`playsim why` tells what keeps it away"))
     })
 }

@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 use itertools::Itertools;
 
 use super::{Environment, Failure, Flags, Inputs, Invocation, Project, Result, Status, print, progress};
-use crate::diagnostic::{Severity, near_miss};
+use crate::diagnostic::near_miss;
 use crate::explain::{Detail, Explainer, Selector, Site};
 use crate::inventory::HostId;
 use crate::report::HostNames;
@@ -57,22 +57,12 @@ impl Why {
     }
 }
 
-/// Fails if the run is cut short by one of playsim's limits: no answer would then be Ansible's.
 pub(super) fn simulate(flags: Flags, environment: Environment) -> Result<(Project, Trace)> {
     let inputs = Inputs::resolve(&Invocation::new(flags, environment)?, Box::new(Disk))?;
     let project = progress::during("Loading", || Project::load(inputs));
-    let trace = progress::during("Simulating", || crate::exec::simulate(project.run()));
-    match trace.diagnostics.iter().find(|finding| Status::of(std::slice::from_ref(finding)) == Status::CouldNotWork) {
-        Some(limit) => Err(Failure::at(limit, project.sources())),
-        None => Ok((project, trace)),
-    }
-}
-
-/// Why Ansible refuses the playbook or stops the run, which may be why something is not found.
-pub(super) fn refusal(project: &Project, trace: &Trace) -> Option<Failure> {
-    let mut errors = project.playbooks.iter().flat_map(|playbook| &playbook.diagnostics).chain(&trace.diagnostics);
-    let error = errors.find(|finding| finding.severity == Severity::Error).filter(|_| trace.plays.is_empty())?;
-    Some(Failure::at(error, project.sources()))
+    let trace = progress::during("Simulating", || project.trace());
+    project.ensure_whole(&trace)?;
+    Ok((project, trace))
 }
 
 pub(super) fn select_tasks<'a>(
@@ -88,8 +78,7 @@ pub(super) fn select_tasks<'a>(
         near if near.is_empty() => "`playsim run -v` lists the tasks; `*` stands for any text".into(),
         near => format!("did you mean {near}?"),
     };
-    Err(refusal(project, explainer.trace)
-        .unwrap_or_else(|| Failure::new(format!("no task matches `{selector}`"), help)))
+    Err(project.refusal(explainer.trace).unwrap_or_else(|| Failure::new(format!("no task matches `{selector}`"), help)))
 }
 
 pub(super) fn select_hosts(pattern: &str, trace: &Trace, project: &Project) -> Result<Vec<HostId>> {

@@ -28,7 +28,9 @@ pub(super) fn canonical(arguments: &Value) -> Value {
             (Data::Int(mode), Some("mode")) => format!("{mode:04o}").into(),
             (Data::Str(command), Some("cmd")) => command.trim().into(),
             (Data::Int(_) | Data::Float(_), _) => Value::from(&*value.text()),
-            (Data::Str(text), _) if ["yes", "no", "true", "false"].contains(&&*text.to_lowercase()) => {
+            (Data::Str(text), _)
+                if ["yes", "no", "true", "false"].iter().any(|word| text.eq_ignore_ascii_case(word)) =>
+            {
                 value.as_flag().into()
             }
             _ => value.clone(),

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 
 use arcstr::ArcStr;
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::changes::name_of;
@@ -15,7 +15,7 @@ use super::variables::{Search, names_in, names_in_body, names_in_conditions};
 use super::{Both, Kind, Location, arguments, conditions};
 use crate::explain::{Obstacle, Verdict};
 use crate::source::Span;
-use crate::trace::{FrameKind, Skip, Status, Step, TaskPath};
+use crate::trace::{Skip, Status, Step, TaskPath};
 use crate::value::Value;
 use crate::vars::Time;
 
@@ -140,7 +140,8 @@ impl<'p, 's, 'a> Causes<'p, 's, 'a> {
                     continue;
                 };
                 let Some(cause) = self.of_obstacle(obstacle, taken, other, host) else { continue };
-                left.retain(|host| !answer.hosts.contains(host));
+                let answered: FxHashSet<_> = answer.hosts.iter().collect();
+                left.retain(|host| !answered.contains(host));
                 causes.push((cause, answer.hosts));
             }
         }
@@ -233,11 +234,7 @@ fn refusal(side: &Side) -> Cause {
 
 /// The steps of the dynamic includes that lead to a step, outermost first.
 fn includes_around<'a>(step: &Step, side: &Side<'a>) -> Vec<&'a Step> {
-    let times = step
-        .frame
-        .ancestors()
-        .filter_map(|frame| if let FrameKind::Include { time, .. } = frame.kind { Some(time) } else { None });
-    let mut steps = times.filter_map(|time| side.explainer.trace.step_at(time)).collect_vec();
+    let mut steps = step.frame.include_times().filter_map(|time| side.explainer.trace.step_at(time)).collect_vec();
     steps.reverse();
     steps
 }

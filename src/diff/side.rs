@@ -70,7 +70,7 @@ impl<'a> Side<'a> {
     }
 
     pub(super) fn taken(&self, step: &'a Step, host: HostId) -> Option<Taken<'_, 'a>> {
-        step.by_host().find(|(other, _)| *other == host).map(|(_, outcome)| Taken { side: self, step, host, outcome })
+        step.outcome_of(host).map(|outcome| Taken { side: self, step, host, outcome })
     }
 
     /// Where the other side's task stands on this one, whether the run comes there or not.

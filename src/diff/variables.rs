@@ -7,7 +7,7 @@ use super::side::{Taken, body};
 use super::values::{compare, digest};
 use super::{Both, Cause, Detail, conditions};
 use crate::definition::Level;
-use crate::explain::{is_no_log, winner};
+use crate::explain::winner;
 use crate::template::Engine;
 use crate::value::{Data, Marks, Name, Undefined, Value, secrets_are_shown};
 use crate::vars::View;
@@ -53,7 +53,7 @@ pub(super) fn names_in_body(taken: Taken) -> Vec<Name> {
 impl Search {
     /// The origin of the first of these variables that differs.
     pub fn run(taken: Both<Taken>, names: Vec<Name>) -> Option<Cause> {
-        let is_discreet = !secrets_are_shown() && taken.iter().any(|it| is_no_log(&it.step.frame, &it.step.task));
+        let is_discreet = !secrets_are_shown() && taken.iter().any(|it| it.step.is_no_log());
         Self { seen: FxHashSet::default(), is_discreet }.among(taken, names)
     }
 

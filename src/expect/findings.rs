@@ -1,6 +1,7 @@
 //! Whether a rule reports something.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::status::mentions;
 use super::{Checker, Fault, MOST_MISSES, Miss, unmatched};
@@ -26,10 +27,11 @@ impl<'a> Checker<'a> {
             finding.rule == claim.rule || finding.severity != Severity::Note && matches(&claim.rule, finding.rule)
         };
         let says = |finding: &&Diagnostic| claim.message.as_ref().is_none_or(|part| mentions(&finding.message, part));
-        let is_on = |finding: &Diagnostic, host: &HostId| finding.hosts.contains(self.trace.host_name(*host));
+        let name = |host: &HostId| self.trace.host_name(*host);
         let found = self.findings.iter().filter(of_rule).filter(says).collect_vec();
         let (clause, wrong_on, shown) = if claim.raised {
-            let lacking = hosts.into_iter().flatten().filter(|host| !found.iter().any(|finding| is_on(finding, host)));
+            let affected: FxHashSet<_> = found.iter().flat_map(|finding| &finding.hosts).collect();
+            let lacking = hosts.into_iter().flatten().filter(|host| !affected.contains(name(host)));
             let lacking = lacking.copied().collect_vec();
             if !found.is_empty() && lacking.is_empty() {
                 return Ok(Vec::new());
@@ -37,8 +39,10 @@ impl<'a> Checker<'a> {
             let others = self.findings.iter().filter(|finding| finding.severity != Severity::Note || of_rule(finding));
             ("should be raised, but it is not", lacking, others.collect_vec())
         } else {
-            let counts =
-                |finding: &&Diagnostic| hosts.is_none_or(|hosts| hosts.iter().any(|host| is_on(finding, host)));
+            let named: Option<FxHashSet<_>> = hosts.map(|hosts| hosts.iter().map(name).collect());
+            let counts = |finding: &&Diagnostic| {
+                named.as_ref().is_none_or(|named| finding.hosts.iter().any(|host| named.contains(host)))
+            };
             let found = found.into_iter().filter(counts).collect_vec();
             if found.is_empty() {
                 return Ok(Vec::new());

@@ -1,10 +1,13 @@
 //! Expectations on tasks, handlers and roles: which sites and hosts they are about.
 
+use std::iter::repeat;
+
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Checker, Miss, by_fault, calls, explained, order, unmatched};
+use super::order::{Landmark, Side};
+use super::{Checker, Miss, by_fault, calls, explained, unmatched};
 use crate::diagnostic::{Diagnostic, near_miss};
 use crate::explain::{Selector, Site};
 use crate::inventory::HostId;
@@ -40,7 +43,7 @@ impl<'a> Subject<'a> {
         self.visits.get(&host).map_or(&[], Vec::as_slice)
     }
 
-    pub fn all_visits(&self) -> impl Iterator<Item = &Visit<'a>> {
+    pub fn all_visits(&self) -> impl Iterator<Item = &Visit<'a>> + Clone {
         self.visits.values().flatten()
     }
 
@@ -63,17 +66,15 @@ impl<'a> Checker<'a> {
         named_hosts: Option<&[HostId]>,
     ) -> Result<Vec<Miss<'a>>, Diagnostic> {
         let subjects = self.subjects(expectation, claim)?;
-        let landmarks = |patterns: &[String]| -> Result<Vec<_>, Diagnostic> {
-            let landmark =
-                |name: &String| Ok((name.clone(), Subject::new(name, false, self.select(expectation, name)?)));
-            patterns.iter().map(landmark).collect()
+        let landmark = |(name, side): (&String, Side)| {
+            Ok(Landmark::new(name, side, Subject::new(name, false, self.select(expectation, name)?)))
         };
-        let (later, earlier) = (landmarks(&claim.before)?, landmarks(&claim.after)?);
+        let sides = claim.before.iter().zip(repeat(Side::Before)).chain(claim.after.iter().zip(repeat(Side::After)));
+        let landmarks = sides.map(landmark).collect::<Result<Vec<_>, Diagnostic>>()?;
         let judge = |subject: &Subject<'a>, host| {
             self.judge_status(claim, subject, host)?;
             calls::judge(claim, subject.visits(host))?;
-            later.iter().try_for_each(|(name, other)| order::judge(subject, order::Side::Before, name, other, host))?;
-            earlier.iter().try_for_each(|(name, other)| order::judge(subject, order::Side::After, name, other, host))
+            landmarks.iter().try_for_each(|landmark| landmark.judge(subject, host))
         };
         let mut faults = Vec::new();
         for (subject, hosts) in subjects.iter().zip(self.hosts_of_each(&subjects, named_hosts)) {
@@ -107,9 +108,8 @@ impl<'a> Checker<'a> {
             sites = self.within_role(expectation, role, sites)?;
         }
         sites.retain(|site| site.frame.in_handlers || !claim.is_handler);
-        let (Some(pattern), role) = (&claim.task, claim.role.as_deref().unwrap_or_default()) else {
-            return Ok(vec![Subject::new(claim.role.as_deref().unwrap_or_default(), true, sites)]);
-        };
+        let role = claim.role.as_deref().unwrap_or_default();
+        let Some(pattern) = &claim.task else { return Ok(vec![Subject::new(role, true, sites)]) };
         if sites.is_empty() {
             let (kind, of) = (if claim.is_handler { "handler" } else { "task" }, format!(" of the role `{role}`"));
             let of = if role.is_empty() { "" } else { &of };

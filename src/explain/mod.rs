@@ -7,12 +7,15 @@ mod account;
 mod chain;
 mod conditions;
 mod elsewhere;
+mod endings;
 mod examples;
 mod grid;
+mod notifiers;
 mod obstacle;
 mod reasons;
 mod remedy;
 mod rerun;
+mod route;
 mod selector;
 mod sites;
 mod supply;
@@ -29,7 +32,7 @@ pub use elsewhere::{Elsewhere, Missing, Reach};
 pub use examples::USUAL_PROFILE;
 pub use grid::Row;
 pub use obstacle::Obstacle;
-pub use reasons::{Items, Reasons, is_no_log};
+pub use reasons::{Items, Reasons};
 pub use remedy::{Change, Proof, Remedy};
 use rustc_hash::FxHashMap;
 pub use selector::{Selector, task_name};
@@ -59,7 +62,8 @@ pub struct Explainer<'a> {
     detail: Detail,
     reader: Reader<'a>,
     sites: OnceCell<sites::Sites<'a>>,
-    endings: OnceCell<obstacle::Endings<'a>>,
+    endings: OnceCell<endings::Endings<'a>>,
+    passages: route::Passages<'a>,
     setters: elsewhere::Setters,
     conditions: Tables<u64, Rc<Condition>>,
     /// By a step's time and the index of an outcome.
@@ -80,6 +84,7 @@ impl<'a> Explainer<'a> {
             detail,
             sites: OnceCell::new(),
             endings: OnceCell::new(),
+            passages: Default::default(),
             setters: Default::default(),
             conditions: Default::default(),
             reasons: Default::default(),

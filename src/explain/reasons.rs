@@ -11,9 +11,9 @@ use super::sites::file_of;
 use super::{Condition, Detail, Explainer, Missing, Part};
 use crate::inventory::HostId;
 use crate::modules::{FailureKind, template};
-use crate::playbook::{Action, Field, Keyword, Task};
+use crate::playbook::{Action, Field};
 use crate::source::Span;
-use crate::trace::{Frame, FrameKind, Item, Outcome, Skip, Status, Step};
+use crate::trace::{FrameKind, Item, Outcome, Skip, Status, Step};
 use crate::value::{Cause, Marks, UndefinedKind, Unknown, Value, fingerprint_of, mix};
 use crate::vars::View;
 
@@ -74,11 +74,6 @@ impl Reasons<'_> {
     }
 }
 
-pub fn is_no_log(frame: &Frame, task: &Task) -> bool {
-    let innermost = frame.settings(task, Keyword::NoLog).next();
-    innermost.is_some_and(|flag| flag.value.as_flag() != Some(false))
-}
-
 impl<'a> Explainer<'a> {
     /// Nothing, if the host does not take the step.
     pub(super) fn reasons(&self, step: &'a Step, host: HostId) -> Option<Rc<Reasons<'a>>> {
@@ -98,7 +93,7 @@ impl<'a> Explainer<'a> {
     }
 
     fn gather(&self, step: &'a Step, outcome: &'a Outcome, view: &View) -> Reasons<'a> {
-        let (task, no_log) = (&step.task, is_no_log(&step.frame, &step.task));
+        let (task, no_log) = (&step.task, step.is_no_log());
         let failure = outcome.failure.as_ref();
         let is_doubtful =
             outcome.status == Status::Maybe && outcome.items.iter().all(|item| item.status == Status::Skipped);
@@ -133,10 +128,7 @@ impl<'a> Explainer<'a> {
             let Some(outcome) = self.outcome(include, host) else { continue };
             let view = self.view(include, host, outcome);
             item.names.iter().for_each(|(name, definition)| view.set_local(*name, definition.value.clone()));
-            conditions.splice(
-                0..0,
-                self.conditions(&view, "when", &include.task.keywords.when, is_no_log(&include.frame, &include.task)),
-            );
+            conditions.splice(0..0, self.conditions(&view, "when", &include.task.keywords.when, include.is_no_log()));
         }
         conditions
     }
@@ -149,7 +141,7 @@ impl<'a> Explainer<'a> {
             let carried = step.task.names_set().into_iter().filter(|_| index > 0).map(|name| (name, carried()));
             let locals = item.locals.iter().cloned().chain(carried).collect_vec();
             view.with_locals(&locals, || {
-                self.conditions(view, "when", step.frame.conditions(&step.task), is_no_log(&step.frame, &step.task))
+                self.conditions(view, "when", step.frame.conditions(&step.task), step.is_no_log())
             })
         };
         let mut groups = IndexMap::<_, Items>::new();

@@ -7,7 +7,6 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::conditions::concealed;
-use super::reasons::is_no_log;
 use super::wishes::{Wish, wishes};
 use super::{Explainer, Reach, Site, Verdict};
 use crate::exec;
@@ -156,7 +155,7 @@ impl<'a> Explainer<'a> {
 }
 
 fn undefined_in(tree: &Explanation) -> impl Iterator<Item = &Undefined> {
-    tree.nodes().into_iter().filter_map(|node| Some(&**node.value.as_ref()?.as_ref().ok()?.as_undefined()?))
+    tree.nodes().into_iter().filter_map(|node| Some(&**node.result()?.as_undefined()?))
 }
 
 fn own_variable(undefined: &Undefined) -> Option<Name> {
@@ -179,7 +178,7 @@ pub(super) fn locals(wishes: &[Wish], view: &View) -> Vec<(Name, Value)> {
 
 pub(super) fn changes(step: &Step, wishes: &[Wish]) -> Vec<Change> {
     let mut changes = wishes.iter().map(|wish| wish.change.clone()).collect_vec();
-    for change in changes.iter_mut().filter(|_| is_no_log(&step.frame, &step.task)) {
+    for change in changes.iter_mut().filter(|_| step.is_no_log()) {
         if let Change::Set { value, .. } | Change::Hold { item: value, .. } = change {
             *value = concealed(value.clone());
         }

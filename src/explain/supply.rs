@@ -71,6 +71,9 @@ impl<'a> Explainer<'a> {
     /// The inputs that decide the most, of those that `is_open` accepts.
     pub fn needs(&self, most: usize, is_open: impl Fn(&Input) -> bool) -> Vec<Need> {
         let doubts = self.doubts();
+        if doubts.is_empty() {
+            return Vec::new();
+        }
         let mut inputs = FxHashMap::<&Cause, Option<Input>>::default();
         let mut tallies = IndexMap::<Input, Tally>::new();
         let selectors = Selectors::of_tasks(self.trace);

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::conditions::{concealed, template_tree};
-use super::reasons::is_no_log;
 use super::{Condition, Explainer, Missing, Origin, Part, Site};
 use crate::definition::Level;
 use crate::inventory::HostId;
@@ -65,7 +64,7 @@ impl<'a> Explainer<'a> {
     /// for a list. Nothing, if the run does not come to a play that knows the host.
     pub fn variables(&self, moment: Moment<'a>, host: HostId, wanted: &[String]) -> Option<Vec<Variable>> {
         let view = self.view_at(moment, host)?;
-        let no_log = matches!(moment, Moment::Before(step) if is_no_log(&step.frame, &step.task));
+        let no_log = matches!(moment, Moment::Before(step) if step.is_no_log());
         let all = || view.names().into_iter().map(Name::as_str).sorted();
         let names = wanted.iter().flat_map(|name| match name.contains('*') {
             true => all().filter(|known| matches(name, known)).collect(),

@@ -58,10 +58,6 @@ pub(super) fn wishes(node: &Explanation, is_list: bool) -> Vec<Wish> {
     pursue(node, &if is_list { Goal::Is(Value::list([EXAMPLE])) } else { Goal::Truth(true) })
 }
 
-fn value_of(node: &Explanation) -> Option<&Value> {
-    node.value.as_ref()?.as_ref().ok()
-}
-
 fn pursue(node: &Explanation, goal: &Goal) -> Vec<Wish> {
     if let Some((name, keys)) = path_of(node) {
         return wish(node, name, keys, goal).into_iter().collect();
@@ -71,11 +67,11 @@ fn pursue(node: &Explanation, goal: &Goal) -> Vec<Wish> {
         (Form::And | Form::Or, Goal::Truth(wanted), operands) => {
             let is_wanted = |value: &Value| if *wanted { value.truth().is_true() } else { value.truth().is_false() };
             let open =
-                operands.iter().filter(|operand| operand.value.is_some() && !value_of(operand).is_some_and(is_wanted));
+                operands.iter().filter(|operand| operand.value.is_some() && !operand.result().is_some_and(is_wanted));
             open.map(|operand| (operand, goal.clone())).collect()
         }
         (Form::If, _, [then, test, otherwise @ ..]) => {
-            let flipped = Goal::Truth(!value_of(test).map_or(Truth::False, Value::truth).is_true());
+            let flipped = Goal::Truth(!test.result().map_or(Truth::False, Value::truth).is_true());
             let taken = std::iter::once(then).chain(otherwise).filter(|branch| branch.value.is_some());
             taken.map(|branch| (branch, goal.clone())).chain([(test, flipped)]).collect()
         }
@@ -101,7 +97,7 @@ fn wish(node: &Explanation, name: Name, keys: Vec<Value>, goal: &Goal) -> Option
         Goal::Defined(true) => (EXAMPLE.into(), Change::Define(variable)),
         Goal::Defined(false) => (Undefined::variable(name.as_str()).into(), Change::Undefine(variable)),
         Goal::Holds(item, wanted) => {
-            let present = value_of(node).cloned().unwrap_or_default();
+            let present = node.result().cloned().unwrap_or_default();
             let others = present.as_list().into_iter().flat_map(|list| list.iter()).filter(|other| *other != item);
             let value = match present.kind() {
                 crate::value::Kind::Str if *wanted => item.clone(),
@@ -128,7 +124,9 @@ fn compare<'e>(
     left: &'e Explanation,
     right: &'e Explanation,
 ) -> Vec<(&'e Explanation, Goal)> {
-    let known = |node| value_of(node).filter(|value| value.first_unknown().is_none() && value.as_undefined().is_none());
+    let known = |node: &'e Explanation| {
+        node.result().filter(|value| value.first_unknown().is_none() && value.as_undefined().is_none())
+    };
     if let "in" | "not in" = operator {
         let is_member = wanted == (operator == "in");
         let member = known(right)
@@ -164,11 +162,13 @@ fn of_test(test: &str, wanted: bool, input: &Explanation, arguments: &[Explanati
         "changed" | "failed" | "skipped" => (test, wanted),
         "succeeded" | "success" | "successful" => ("failed", !wanted),
         "version" | "version_compare" => {
-            let bounds = arguments.first().and_then(value_of).cloned().into_iter().chain(["0".into(), "999".into()]);
+            let bounds =
+                arguments.first().and_then(Explanation::result).cloned().into_iter().chain(["0".into(), "999".into()]);
             return bounds.flat_map(|bound| pursue(input, &Goal::Is(bound))).collect();
         }
         _ => {
-            let goals = arguments.iter().filter_map(value_of).cloned().map(Goal::Is).chain([Goal::Truth(wanted)]);
+            let goals =
+                arguments.iter().filter_map(Explanation::result).cloned().map(Goal::Is).chain([Goal::Truth(wanted)]);
             return goals.flat_map(|goal| pursue(input, &goal)).collect();
         }
     };

@@ -2,20 +2,16 @@
 
 use std::io::{self, Write};
 
-use anstyle::{AnsiColor, Style};
+use anstyle::Style;
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::style::{BOLD, DIM, GREEN, RED, YELLOW, diff_line};
 use super::{Finding, Imitated, Place, Report, counted, markdown_block, markdown_code, printable, snippet, write_json};
 use crate::diagnostic::Severity;
 use crate::diff::{Detail, Group, HostsChange, Kind, Location};
 
 const VERSION: u32 = 1;
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
-const RED: Style = AnsiColor::Red.on_default();
-const GREEN: Style = AnsiColor::Green.on_default();
-const YELLOW: Style = AnsiColor::Yellow.on_default();
 /// Unless all is asked for: the tasks of one kind under one cause, and the lines on one task.
 const MOST_TASKS: usize = 8;
 const MOST_LINES: usize = 40;
@@ -66,11 +62,7 @@ fn place(Location { file, line, at_base }: &Location) -> String {
 }
 
 fn detail_lines(detail: &Detail) -> Vec<String> {
-    let coloured = |line: &str| {
-        let style = [('+', GREEN), ('-', RED), ('@', DIM)].into_iter().find(|(mark, _)| line.starts_with(*mark));
-        let style = style.map(|(_, style)| style).unwrap_or_default();
-        format!("  {style}{}{style:#}", printable(line))
-    };
+    let coloured = |line| format!("  {}", diff_line(line));
     let line = match detail {
         Detail::Secret { path } => format!("{path}: changed (secret)"),
         Detail::Text { path, diff } => {
@@ -89,7 +81,7 @@ impl Comparison {
     }
 
     fn group(&self, group: &Group) -> String {
-        let title = if group.has_new_failure() { BOLD.fg_color(RED.get_fg_color()) } else { BOLD };
+        let title = if group.has_new_failure() { RED.bold() } else { BOLD };
         let mut lines =
             vec![format!("{title}{}{title:#}: {}", summary(&group.changes), printable(&group.cause.message))];
         lines.extend(group.cause.location.as_ref().map(|location| format!("  {DIM}--> {}{DIM:#}", place(location))));

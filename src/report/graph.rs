@@ -6,6 +6,7 @@ use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
 
 use super::printable;
+use super::style::shortened;
 use crate::load::{Edge, Element, Graph, Section};
 use crate::playbook::{BlockKind, Field, Node, NodeId};
 use crate::source::Sources;
@@ -256,7 +257,7 @@ impl Painter<'_> {
                 BlockKind::Written => name(&block.name).unwrap_or_else(|| "block".into()),
             },
         };
-        shortened(printable(&text))
+        shortened(&printable(&text), LONGEST_LABEL)
     }
 
     /// Notifications and variables, with one arrow for all the variables between two boxes.
@@ -272,18 +273,16 @@ impl Painter<'_> {
             }
         }
         for ((from, to), names) in variables {
-            self.arrow(from, to, Line::Dotted, &shortened(printable(&names.iter().unique().join(", "))));
+            self.arrow(
+                from,
+                to,
+                Line::Dotted,
+                &shortened(&printable(&names.iter().unique().join(", ")), LONGEST_LABEL),
+            );
         }
     }
 
     fn arrow(&mut self, from: NodeIndex, to: NodeIndex, line: Line, label: &str) {
         self.arrows.push(Arrow { from: from.index(), to: to.index(), line, label: label.into() });
-    }
-}
-
-fn shortened(text: String) -> String {
-    match text.char_indices().nth(LONGEST_LABEL) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
     }
 }

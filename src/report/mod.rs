@@ -18,6 +18,7 @@ mod recap;
 pub mod sarif;
 pub mod snapshot;
 pub mod snippet;
+mod style;
 pub mod supply;
 mod tasks;
 pub mod test_results;
@@ -107,7 +108,7 @@ impl Report {
 }
 
 /// "1 step", "2 steps".
-fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

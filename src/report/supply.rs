@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use super::escape::write_json_line;
+use super::escape::json_line;
 use super::printable;
 use crate::explain::{Input, Need, USUAL_PROFILE};
 use crate::source::Sources;
@@ -154,10 +154,6 @@ fn flow(value: &Json) -> String {
         Json::Array(items) => format!("[{}]", items.iter().map(flow).join(", ")),
         Json::Object(entries) => format!("{{{}}}", entries.iter().map(entry).join(", ")),
         Json::String(text) if is_word(text) => text.clone(),
-        _ => {
-            let mut quoted = Vec::new();
-            _ = write_json_line(value, &mut quoted);
-            String::from_utf8_lossy(&quoted).trim_end().into()
-        }
+        _ => json_line(value),
     }
 }

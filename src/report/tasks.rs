@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 
-use anstyle::{AnsiColor, Style};
 use arcstr::ArcStr;
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -10,19 +9,19 @@ use tabled::builder::Builder;
 use tabled::settings::object::Columns;
 use tabled::settings::{self, Padding};
 
+use super::style::{BOLD, DIM, shortened};
+use super::why::{Tone, status};
 use super::{HostNames, printable};
 use crate::explain::task_name;
 use crate::source::Sources;
 use crate::trace::{Outcome, PlayRun, Skip, Status, Step, Trace};
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
 const LONGEST_CELL: usize = 72;
 
 /// The hosts of a step that have the same status for the same reason.
 struct Line<'a> {
     step: &'a Step,
-    status: (&'static str, AnsiColor),
+    status: (&'static str, Tone),
     reason: Option<String>,
     hosts: Vec<ArcStr>,
 }
@@ -37,12 +36,12 @@ pub fn write(trace: &Trace, sources: &Sources, names: &HostNames, out: &mut dyn 
         let lines = steps.into_iter().flat_map(|step| lines(step, trace)).collect_vec();
         let cells = lines.iter().map(|line| {
             [task_name(&line.step.task, &line.step.frame, Some(&line.step.name)), names.fold(&line.hosts)]
-                .map(|cell| shortened(&cell))
+                .map(|cell| shortened(&printable(&cell), LONGEST_CELL))
         });
         let mut table = Builder::from_iter(cells).build();
         table.with(settings::Style::empty()).modify(Columns::new(..), Padding::new(0, 2, 0, 0));
         for (line, cells) in lines.iter().zip(table.to_string().lines()) {
-            let (status, colour) = (line.status.0, line.status.1.on_default());
+            let (status, colour) = (line.status.0, line.status.1.style());
             let place = printable(&sources.place(line.step.task.span));
             writeln!(out, "  {colour}{status:<7}{colour:#}  {cells}{DIM}{place}{DIM:#}")?;
             if let Some(reason) = &line.reason {
@@ -60,21 +59,10 @@ fn lines<'a>(step: &'a Step, trace: &Trace) -> impl Iterator<Item = Line<'a>> + 
     let mut alike = IndexMap::<_, Vec<ArcStr>>::new();
     for (outcome, hosts) in step.outcomes.iter().zip(hosts) {
         if outcome.status == Status::Failed || !step.is_implicit() {
-            alike.entry((status(outcome), reason(outcome))).or_default().extend(hosts);
+            alike.entry((status(Some(outcome)), reason(outcome))).or_default().extend(hosts);
         }
     }
     alike.into_iter().map(move |((status, reason), hosts)| Line { step, status, reason, hosts })
-}
-
-pub(super) fn status(outcome: &Outcome) -> (&'static str, AnsiColor) {
-    match outcome.status {
-        Status::Ran => ("ran", AnsiColor::Green),
-        Status::Skipped => ("skipped", AnsiColor::Cyan),
-        Status::Maybe => ("maybe", AnsiColor::Yellow),
-        Status::Failed if outcome.ignored => ("ignored", AnsiColor::Magenta),
-        Status::Failed if outcome.rescued => ("rescued", AnsiColor::Magenta),
-        Status::Failed => ("failed", AnsiColor::Red),
-    }
 }
 
 /// Why a step did not simply run.
@@ -94,10 +82,4 @@ pub fn reason(outcome: &Outcome) -> Option<String> {
 
 pub(super) fn play_name(play: &PlayRun) -> String {
     play.play.name.as_ref().map_or(&play.pattern, |name| &name.value).shown_text()
-}
-
-/// As Ansible prints it.
-fn shortened(text: &str) -> String {
-    let text = printable(text);
-    if text.chars().count() > LONGEST_CELL { format!("{text:.0$}…", LONGEST_CELL - 1) } else { text }
 }

@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 
-use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 use serde::Serialize;
 
 use super::junit::{self, TestCase};
+use super::style::{BOLD, CYAN, GREEN, RED, diff_line};
 use super::why::{self, Writer};
 use super::{Excerpts, Finding, HostNames, printable, snippet, write_json};
 use crate::expect::{Miss, Reach, Uncovered};
@@ -14,10 +14,6 @@ use crate::expect::{Miss, Reach, Uncovered};
 const VERSION: u32 = 1;
 /// Of a snapshot's diff, a person is shown this many lines.
 const LONGEST_DIFF: usize = 200;
-const BOLD: Style = Style::new().bold();
-const GREEN: Style = AnsiColor::Green.on_default();
-const RED: Style = AnsiColor::Red.on_default();
-const CYAN: Style = AnsiColor::Cyan.on_default();
 
 #[derive(Default, Serialize)]
 pub struct Results {
@@ -96,11 +92,7 @@ impl Problem {
             let place = writer.place(account.span).map(|place| format!(" ({place})")).unwrap_or_default();
             format!("{}\n{}", printable(&format!("{}{place}", account.name)), indented(&why::short(account, writer)))
         };
-        let condition = miss.condition.iter().map(|condition| {
-            let mut text = Vec::new();
-            _ = why::write_lines(&[writer.part(&condition.tree)], false, &mut text);
-            String::from_utf8_lossy(&text).trim_end().to_owned()
-        });
+        let condition = miss.condition.iter().map(|condition| why::plain(&[writer.part(&condition.tree)]));
         let why = miss.accounts.iter().map(account).chain(condition).join("\n");
         Self { finding: Finding::new(&miss.diagnostic, excerpts), why: Some(why).filter(|why| !why.is_empty()) }
     }
@@ -159,13 +151,9 @@ fn indented(text: &str) -> String {
 }
 
 fn styled_diff(diff: &str) -> String {
-    let styled = |line: &str| {
-        let style = [('+', GREEN), ('-', RED), ('@', CYAN)].into_iter().find(|(mark, _)| line.starts_with(*mark));
-        format!("{0}{1}{0:#}", style.map(|(_, style)| style).unwrap_or_default(), printable(line))
-    };
     let more = diff.lines().count().checked_sub(LONGEST_DIFF).filter(|more| *more > 0);
     let more = more.map(|more| format!("… and {more} more lines, which `--format json` has"));
-    diff.lines().take(LONGEST_DIFF).map(styled).chain(more).join("\n")
+    diff.lines().take(LONGEST_DIFF).map(diff_line).chain(more).join("\n")
 }
 
 impl Results {

@@ -2,15 +2,13 @@
 
 use std::io::{self, Write};
 
-use anstyle::Style;
 use tabled::builder::Builder;
 use tabled::settings::object::Columns;
 use tabled::settings::{self, Alignment};
 
+use super::style::BOLD;
 pub use super::tasks::write as write_tasks;
 use super::{Report, printable, recap, snippet};
-
-const BOLD: Style = Style::new().bold();
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for finding in &report.findings {

@@ -32,7 +32,7 @@ pub fn write(listings: &[Listing], in_full: bool, writer: &Writer, out: &mut dyn
             .map(|variable| if in_full { described(variable, writer) } else { listed(variable, writer) });
         let none = variables.is_empty().then(|| Line::new(Tone::Plain, "no variable has such a name"));
         out.write_all(if index > 0 { b"\n" } else { b"" })?;
-        write_lines(&[title.with(lines).with(none)], true, out)?;
+        write_lines(&[title.with(lines).with(none)], usize::MAX, out)?;
     }
     Ok(())
 }

@@ -20,7 +20,7 @@ pub struct Baseline {
 }
 
 /// Silences one finding.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 struct Entry {
     file: String,
     rule: String,
@@ -71,11 +71,11 @@ impl Baseline {
 
     /// Removes the findings that it holds, and says how many.
     pub fn silence(&self, findings: &mut Vec<Diagnostic>, sources: &Sources) -> usize {
-        let (mut unused, before) = (self.findings.iter().collect_vec(), findings.len());
+        let (mut unused, before) = (self.findings.iter().cloned().counts(), findings.len());
         findings.retain(|finding| {
-            let entry = Entry::new(finding, sources);
-            let position = unused.iter().position(|known| **known == entry).filter(|_| !Self::cannot_hold(finding));
-            position.map(|position| unused.swap_remove(position)).is_none()
+            let left =
+                unused.get_mut(&Entry::new(finding, sources)).filter(|left| **left > 0 && !Self::cannot_hold(finding));
+            left.map(|left| *left -= 1).is_none()
         });
         before - findings.len()
     }

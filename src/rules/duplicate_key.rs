@@ -3,6 +3,8 @@
 use super::evidence::Evidence;
 use super::findings::Findings;
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::source::Span;
+use crate::trace::Step;
 use crate::value::Name;
 use crate::yaml::DuplicateKey;
 
@@ -15,9 +17,7 @@ pub fn check(evidence: &Evidence, findings: &mut Findings) {
         }
         let (key, span) = (kept.to_value(), kept.span);
         let is_read = evidence.trace.read.contains_key(&(Name::new(&key.text()), span));
-        let steps = evidence.trace.steps.iter().filter(|step| step.task.span.file == span.file);
-        let step = steps.filter(|step| step.task.span.line <= lost.span.line).max_by_key(|step| step.task.span.line);
-        let step = step.filter(|step| step.task.span.column <= span.column && !step.is_implicit());
+        let step = task_around(evidence, lost.span);
         let is_title = key.as_str() == Some("name") && step.is_some_and(|step| step.task.span.column == span.column);
         let has_effect = is_read || span.column > 1 && !is_title;
         let severity = if has_effect { Severity::Warning } else { Severity::Note };
@@ -32,4 +32,17 @@ pub fn check(evidence: &Evidence, findings: &mut Findings) {
         });
         finding.noting(step.and_then(|step| evidence.cases(step).next()).map(|case| case.note("has both")));
     }
+}
+
+/// A step of the task in whose lines a key stands.
+fn task_around<'a>(evidence: &Evidence<'a>, key: Span) -> Option<&'a Step> {
+    let is_above = |step: &&Step| step.task.span.file == key.file && step.task.span.line <= key.line;
+    let step = evidence.trace.steps.iter().filter(is_above).max_by_key(|step| step.task.span.line)?;
+    let (start, file) = (step.task.span, evidence.sources().get(key.file));
+    let is_within = |line: &str| {
+        let content = line.trim_start();
+        content.is_empty() || content.starts_with('#') || line.len() - content.len() + 1 >= start.column as usize
+    };
+    let mut between = file.text.lines().take(key.line as usize).skip(start.line as usize);
+    (!step.is_implicit() && start.column <= key.column && between.all(is_within)).then_some(step)
 }

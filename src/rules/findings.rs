@@ -4,14 +4,14 @@ use std::hash::Hash;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Rule;
 use super::evidence::{Change, Evidence};
 use crate::diagnostic::{Diagnostic, Related, Severity};
 use crate::inventory::HostId;
 use crate::source::{FileId, Span};
-use crate::trace::{Status, Step};
+use crate::trace::Status;
 use crate::value::{fingerprint_of, secrets_are_shown};
 
 const MOST_NOTES: usize = 8;
@@ -75,9 +75,11 @@ impl Findings {
         let (mut errors, others): (Vec<_>, Vec<_>) =
             self.by_cause.into_values().partition(|finding| finding.diagnostic.severity == Severity::Error);
         let others = others.into_iter().filter_map(|finding| explain_an_error(finding, &mut errors)).collect_vec();
+        let secretive = evidence.trace.steps.iter().filter(|step| step.is_no_log() && !secrets_are_shown());
+        let no_log_tasks = secretive.map(|step| step.task.span).collect();
         let finish = |Finding { diagnostic, hosts, .. }| {
             let hosts = hosts.into_iter().sorted().dedup().map(|host| evidence.host_name(host).clone());
-            conceal(evidence, Diagnostic { hosts: hosts.collect(), ..diagnostic })
+            conceal(evidence, &no_log_tasks, Diagnostic { hosts: hosts.collect(), ..diagnostic })
         };
         errors.into_iter().chain(others).map(finish).collect()
     }
@@ -109,15 +111,13 @@ fn explain_an_error(cause: Finding, errors: &mut [Finding]) -> Option<Finding> {
 }
 
 /// What a `no_log` task reads is neither quoted nor shown in an excerpt, so its other places are only listed.
-fn conceal(evidence: &Evidence, finding: Diagnostic) -> Diagnostic {
-    let is_its_task =
-        |step: &&Step| places(&finding).contains(&step.task.span) && step.is_no_log() && !secrets_are_shown();
-    let Some(step) = evidence.trace.steps.iter().find(is_its_task) else { return finding };
-    let elsewhere = places(&finding).filter(|place| *place != step.task.span && !place.is_nowhere());
+fn conceal(evidence: &Evidence, no_log_tasks: &FxHashSet<Span>, finding: Diagnostic) -> Diagnostic {
+    let Some(task) = places(&finding).find(|place| no_log_tasks.contains(place)) else { return finding };
+    let elsewhere = places(&finding).filter(|place| *place != task && !place.is_nowhere());
     let elsewhere = elsewhere.map(|place| evidence.sources().place(place)).unique().join(", ");
     let summary = Rule::find(finding.rule).map(Rule::summary).unwrap_or_default();
     let message = if finding.severity == Severity::Error { finding.message } else { summary.into() };
     let label = Some("its values are hidden, since it has `no_log`".into());
     let help = (!elsewhere.is_empty()).then(|| format!("see {elsewhere}, or use `--show-secrets`"));
-    Diagnostic { message, span: step.task.span, label, related: Vec::new(), help, ..finding }
+    Diagnostic { message, span: task, label, related: Vec::new(), help, ..finding }
 }

@@ -1,6 +1,6 @@
 //! A comparison that the types of its operands decide.
 
-use super::evidence::{Evidence, Fault, value_of};
+use super::evidence::{Evidence, Fault};
 use super::findings::Findings;
 use crate::diagnostic::Severity;
 use crate::template::{Explanation, Form};
@@ -22,8 +22,8 @@ struct Side<'t> {
 fn inspect<'t>(path: &[&'t Explanation]) -> Option<Fault<'t>> {
     let node = path.last()?;
     let (Form::Compare(sign), [left, right]) = (&node.form, &node.children[..]) else { return None };
-    let side = |node| Some(Side { node, value: value_of(node)? });
-    let (left, right, result) = (side(left)?, side(right)?, value_of(node)?);
+    let side = |node: &'t Explanation| Some(Side { node, value: node.result()? });
+    let (left, right, result) = (side(left)?, side(right)?, node.result()?);
     let remedy = match *sign {
         "==" | "!=" => mismatch(left.value, right.value).filter(|_| !is_also_compared_in_kind(path[0], left, right)),
         "in" | "not in" => among(left.value, right.value),

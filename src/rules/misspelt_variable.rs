@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::evidence::names::{folded, nearly_identical, one_edit_apart};
-use super::evidence::{Evidence, Gap, Supplied, mentions};
+use super::evidence::{Evidence, Gap, Supplied, mentions, root_variable};
 use super::findings::Findings;
 use crate::definition::Level;
 use crate::diagnostic::{Diagnostic, Related, Severity};
@@ -23,7 +23,7 @@ pub fn check(evidence: &Evidence, findings: &mut Findings) {
             findings.of(gap.word(), || warning).on(gap.hosts(evidence)).noting([gap.victim()]);
         }
     }
-    let is_read = |name| read.0.iter().any(|(_, other, _)| *other == name);
+    let is_read = |name| read.0.iter().any(|it| it.name == name);
     for unread in supplied.iter().filter(|it| it.level > Level::RoleDefaults) {
         for (name, origin) in read.near(unread.name).filter(|_| !is_read(unread.name)) {
             if !findings.has(name.as_str()) && !findings.points_to(unread.origin) {
@@ -33,30 +33,41 @@ pub fn check(evidence: &Evidence, findings: &mut Findings) {
     }
 }
 
-/// Names with their origins, in order of the digits and the length of their folded form, since a slip changes no digit.
-struct Spellings(Vec<(String, Name, Span)>);
+/// In order of shelf.
+struct Spellings(Vec<Spelling>);
 
-fn shelf(folded: &str) -> (u64, usize) {
-    (folded.bytes().filter(u8::is_ascii_digit).map(u64::from).fold(0, mix), folded.len())
+struct Spelling {
+    name: Name,
+    origin: Span,
+    folded: String,
+    /// The digits and the length of the folded name. A slip changes no digit, and the length by one at most.
+    shelf: (u64, usize),
+}
+
+impl Spelling {
+    fn new((name, origin): (Name, Span)) -> Self {
+        let folded = folded(name.as_str());
+        let shelf = (folded.bytes().filter(u8::is_ascii_digit).map(u64::from).fold(0, mix), folded.len());
+        Self { name, origin, folded, shelf }
+    }
 }
 
 impl Spellings {
     fn new(names: impl Iterator<Item = (Name, Span)>) -> Self {
-        let mut names = names.map(|(name, origin)| (folded(name.as_str()), name, origin)).collect_vec();
-        names.sort_unstable_by(|a, b| (shelf(&a.0), &a.0, a.2.line).cmp(&(shelf(&b.0), &b.0, b.2.line)));
+        let mut names = names.map(Spelling::new).collect_vec();
+        names.sort_unstable_by(|a, b| (a.shelf, &a.folded, a.origin.line).cmp(&(b.shelf, &b.folded, b.origin.line)));
         Self(names)
     }
 
     fn defined(&self) -> impl Iterator<Item = (Name, Span)> {
-        self.0.iter().filter(|(.., origin)| !origin.is_nowhere()).map(|(_, name, origin)| (*name, *origin))
+        self.0.iter().filter(|it| !it.origin.is_nowhere()).map(|it| (it.name, it.origin))
     }
 
     fn near(&self, name: Name) -> impl Iterator<Item = (Name, Span)> {
-        let own = folded(name.as_str());
-        let (digits, length) = shelf(&own);
-        let start = self.0.partition_point(|it| shelf(&it.0) < (digits, length.saturating_sub(1)));
-        let alike = self.0[start..self.0.partition_point(|it| shelf(&it.0) <= (digits, length + 1))].iter();
-        alike.filter(move |it| it.1 != name && one_edit_apart(&own, &it.0)).map(|(_, name, origin)| (*name, *origin))
+        let Spelling { folded, shelf: (digits, length), .. } = Spelling::new((name, Span::default()));
+        let start = self.0.partition_point(|it| it.shelf < (digits, length.saturating_sub(1)));
+        let alike = self.0[start..].iter().take_while(move |it| it.shelf <= (digits, length + 1));
+        alike.filter(move |it| it.name != name && one_edit_apart(&folded, &it.folded)).map(|it| (it.name, it.origin))
     }
 }
 
@@ -88,7 +99,7 @@ fn in_reader<'a>(evidence: &Evidence<'a>, gap: &Gap<'a>, name: Name, defined: &S
 
 fn in_key<'a>(evidence: &Evidence<'a>, gap: &Gap<'a>) -> Option<Diagnostic> {
     let UndefinedKind::Key { key, siblings } = &gap.undefined.kind else { return None };
-    let root = Name::new(gap.undefined.subject.split(['.', '[']).next()?);
+    let root = root_variable(&gap.undefined.subject);
     let near = siblings.iter().find(|near| root.as_str() != "groups" && nearly_identical(key, near))?;
     let (view, text) = (gap.view(evidence), gap.field.value.as_str()?);
     let corrected = Value::written(text.replace(key.as_str(), near));

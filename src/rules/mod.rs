@@ -34,7 +34,7 @@ mod unused_stub;
 mod writer_left_out;
 
 pub use catalogue::{RULES, Rule};
-pub use duplicate_key::ID as DUPLICATE_KEY;
+
 pub use policy::Policy;
 
 use crate::diagnostic::Diagnostic;

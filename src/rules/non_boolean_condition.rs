@@ -1,6 +1,6 @@
 //! A condition that the simulated Ansible accepts, and 2.19 does not.
 
-use super::evidence::{Evidence, value_of};
+use super::evidence::Evidence;
 use super::findings::Findings;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::semantics::templating::STRICT_CONDITIONS;
@@ -14,7 +14,7 @@ pub fn check(evidence: &Evidence, findings: &mut Findings) {
     }
     for reading in evidence.readings().iter().filter(|reading| reading.is_condition()) {
         let (tree, case) = (&reading.parts[0].tree, reading.cases[0]);
-        let Some(value) = value_of(tree).filter(|value| !matches!(value.kind(), Kind::Bool | Kind::Any)) else {
+        let Some(value) = tree.result().filter(|value| !matches!(value.kind(), Kind::Bool | Kind::Any)) else {
             continue;
         };
         // Up to 2.18 a template turns a boolean into text, which it no longer does from 2.19.

@@ -71,7 +71,7 @@ fn is_waived(text: &str, line: u32, rule: &str) -> bool {
     if !text.contains("noqa") {
         return false;
     }
-    let lines: Vec<&str> = text.lines().take(line as usize).collect();
+    let lines: Vec<&str> = text.trim_start_matches('\u{feff}').lines().take(line as usize).collect();
     let (mut depth, mut is_attached) = (usize::MAX, false);
     lines.iter().rev().any(|line| {
         let content = line.trim_start();
@@ -107,6 +107,7 @@ mod tests {
             ("- name: a  # noqa: a-rule\n- name: b\n  when: x", 3, false),
             ("- name: a\n  vars: {}  # noqa: a-rule\n  when: x", 3, false),
             ("# noqa: a-rule\n\nwhen: x", 3, false),
+            ("\u{feff}# noqa: a-rule\n- name: a\n- name: b", 3, false),
         ] {
             assert_eq!(is_waived(text, line, "a-rule"), is_covered, "{text}");
         }

@@ -4,7 +4,7 @@ use super::evidence::{Case, Evidence};
 use super::findings::Findings;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::inventory::HostId;
-use crate::trace::{FrameKind, Status, Step};
+use crate::trace::{Status, Step};
 
 pub const ID: &str = "run-once-skipped";
 
@@ -41,9 +41,6 @@ pub fn check(evidence: &Evidence, findings: &mut Findings) {
 
 /// The host has entered every include around the step.
 fn comes_to(evidence: &Evidence, step: &Step, host: HostId) -> bool {
-    step.frame.ancestors().all(|frame| {
-        let FrameKind::Include { time, .. } = frame.kind else { return true };
-        let include = evidence.trace.step_at(time).and_then(|include| Case::of(include, host));
-        include.is_some_and(|case| case.outcome.status == Status::Ran)
-    })
+    let mut outcomes = step.frame.include_times().map(|time| evidence.trace.step_at(time)?.outcome_of(host));
+    outcomes.all(|outcome| outcome.is_some_and(|outcome| outcome.status == Status::Ran))
 }

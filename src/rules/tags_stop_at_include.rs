@@ -7,7 +7,7 @@ use super::evidence::Evidence;
 use super::findings::Findings;
 use crate::diagnostic::{Diagnostic, Related, Severity};
 use crate::playbook::Node;
-use crate::trace::{Frame, FrameKind, Omitted, Step};
+use crate::trace::{Omitted, Step};
 use crate::vars::Time;
 
 pub const ID: &str = "tags-stop-at-include";
@@ -16,12 +16,15 @@ pub fn check(evidence: &Evidence, findings: &mut Findings) {
     let (trace, options) = (evidence.trace, evidence.run.options);
     let selected = trace.steps.iter().filter(|_| !options.tags.is_empty());
     let selected = selected.filter(|step| tags(step).iter().any(|tag| options.tags.contains(tag) && tag != "always"));
-    let fruitful: FxHashSet<Time> = selected.flat_map(|step| includes(&step.frame)).collect();
+    let fruitful: FxHashSet<Time> = selected.flat_map(|step| step.frame.include_times()).collect();
     for omission in &trace.omissions {
         let (Node::Task(task), Omitted::Tags(own)) = (&omission.node, &omission.reason) else { continue };
         let is_unwanted = |tag: &ArcStr| tag == "never" || options.skip_tags.iter().any(|skipped| tag == skipped);
-        let include =
-            includes(&omission.frame).next().filter(|time| !fruitful.contains(time) && !own.iter().any(is_unwanted));
+        let include = omission
+            .frame
+            .include_times()
+            .next()
+            .filter(|time| !fruitful.contains(time) && !own.iter().any(is_unwanted));
         let Some(include) = include.and_then(|time| trace.step_at(time)) else { continue };
         let given = tags(include);
         // With `always`, an include only opens the way to the tags inside.
@@ -37,13 +40,6 @@ pub fn check(evidence: &Evidence, findings: &mut Findings) {
             findings.of(include.task.span, || warning).noting([first]).on(include.hosts.iter().map(|(host, _)| *host));
         }
     }
-}
-
-/// The times of the includes around a frame, innermost first.
-fn includes(frame: &Frame) -> impl Iterator<Item = Time> {
-    frame
-        .ancestors()
-        .filter_map(|frame| if let FrameKind::Include { time, .. } = frame.kind { Some(time) } else { None })
 }
 
 fn tags(step: &Step) -> Vec<String> {

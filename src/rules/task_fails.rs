@@ -11,9 +11,8 @@ pub const ID: &str = "task-fails";
 
 /// The failures that stop a host in any real run.
 pub fn certain_failures<'a>(evidence: &Evidence<'a>) -> Vec<(Case<'a>, &'a Failure)> {
-    let stops = |outcome: &Outcome| outcome.status == Status::Failed && !outcome.ignored && !outcome.rescued;
-    let steps = evidence.trace.steps.iter().filter(|step| step.outcomes.iter().any(stops));
-    let cases = steps.flat_map(|step| evidence.cases(step)).filter(|case| stops(case.outcome));
+    let steps = evidence.trace.steps.iter().filter(|step| step.outcomes.iter().any(Outcome::stops_host));
+    let cases = steps.flat_map(|step| evidence.cases(step)).filter(|case| case.outcome.stops_host());
     let failed_item = |case: Case<'a>| case.outcome.items.iter().find(|item| item.status == Status::Failed);
     cases.filter_map(|case| Some((Case { item: failed_item(case), ..case }, case.outcome.failure.as_ref()?))).collect()
 }

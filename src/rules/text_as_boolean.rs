@@ -1,6 +1,6 @@
 //! Text whose truth is the opposite of what it says.
 
-use super::evidence::{Evidence, Fault, is_tested, value_of};
+use super::evidence::{Evidence, Fault, is_tested};
 use super::findings::Findings;
 use crate::diagnostic::Severity;
 use crate::template::{Explanation, Form};
@@ -23,21 +23,21 @@ pub fn check(evidence: &Evidence, findings: &mut Findings) {
 }
 
 fn false_taken_as_true(node: &Explanation) -> Option<Fault<'_>> {
-    let value = value_of(node).filter(|value| value.as_str().is_some() && value.as_flag() == Some(false))?;
+    let value = node.result().filter(|value| value.as_str().is_some() && value.as_flag() == Some(false))?;
     let message = format!("`{}` is the text {}, which counts as true", node.text, value.shown());
     Some(Fault { operand: node, message, help: "read it with `| bool`".into() })
 }
 
 fn tested_by_identity(node: &Explanation, wanted: bool) -> Option<Fault<'_>> {
     let operand = node.children.first()?;
-    let value = value_of(operand).filter(|value| value.as_str().is_some() && value.as_flag() == Some(wanted))?;
+    let value = operand.result().filter(|value| value.as_str().is_some() && value.as_flag() == Some(wanted))?;
     let message = format!("`{}` is the text {}, so `{}` is false", operand.text, value.shown(), node.text);
     Some(Fault { operand, message, help: "read it with `| bool`".into() })
 }
 
 fn no_boolean_word(node: &Explanation) -> Option<Fault<'_>> {
-    let operand = node.children.first().filter(|_| value_of(node).and_then(|it| it.as_bool()) == Some(false))?;
-    let value = value_of(operand)?;
+    let operand = node.children.first().filter(|_| node.result().and_then(|it| it.as_bool()) == Some(false))?;
+    let value = operand.result()?;
     let text = value.as_str()?.trim().to_lowercase();
     let is_misread = value.as_flag() != Some(false) && !DENIALS.contains(&text.as_str());
     is_misread.then(|| Fault {

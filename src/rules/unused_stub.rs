@@ -3,7 +3,7 @@
 use super::evidence::Evidence;
 use super::findings::Findings;
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::trace::Status;
+use crate::trace::Outcome;
 
 pub const ID: &str = "unused-stub";
 
@@ -31,5 +31,5 @@ fn is_cut_short(evidence: &Evidence) -> bool {
         || options.limit.is_some()
         || options.start_at_task.is_some()
         || !(options.tags.is_empty() && options.skip_tags.is_empty())
-        || outcomes.any(|outcome| outcome.status == Status::Failed && !outcome.ignored && !outcome.rescued)
+        || outcomes.any(Outcome::stops_host)
 }

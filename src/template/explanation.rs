@@ -35,8 +35,18 @@ pub enum Form {
 }
 
 impl Explanation {
+    /// Its value, unless it is not evaluated or fails.
+    pub fn result(&self) -> Option<&Value> {
+        self.value.as_ref()?.as_ref().ok()
+    }
+
     /// This node and all below it, each before its children.
     pub fn nodes(&self) -> Vec<&Self> {
-        std::iter::once(self).chain(self.children.iter().flat_map(Self::nodes)).collect()
+        let (mut nodes, mut pending) = (Vec::new(), vec![self]);
+        while let Some(node) = pending.pop() {
+            nodes.push(node);
+            pending.extend(node.children.iter().rev());
+        }
+        nodes
     }
 }

@@ -79,6 +79,12 @@ impl Frame {
         std::iter::successors(Some(self), |frame| frame.parent.as_deref())
     }
 
+    /// The times of the steps of the dynamic includes that lead here, innermost first.
+    pub fn include_times(&self) -> impl Iterator<Item = Time> {
+        self.ancestors()
+            .filter_map(|frame| if let FrameKind::Include { time, .. } = frame.kind { Some(time) } else { None })
+    }
+
     /// The files of the imports and includes that lead here, outermost first.
     pub fn files(&self) -> Vec<PathBuf> {
         let file = |frame: &Frame| match &frame.kind {

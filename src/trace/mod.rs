@@ -96,6 +96,11 @@ impl Step {
         self.hosts.iter().map(|(host, index)| (*host, &self.outcomes[*index as usize]))
     }
 
+    /// Nothing, if the host does not take the step. This searches all of its hosts.
+    pub fn outcome_of(&self, host: HostId) -> Option<&Outcome> {
+        self.by_host().find(|(other, _)| *other == host).map(|(_, outcome)| outcome)
+    }
+
     /// The innermost `no_log` is not plainly false.
     pub fn is_no_log(&self) -> bool {
         let innermost = self.frame.settings(&self.task, Keyword::NoLog).next();

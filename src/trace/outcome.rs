@@ -85,6 +85,11 @@ impl Outcome {
         }
     }
 
+    /// It is a failure that is neither ignored nor rescued.
+    pub fn stops_host(&self) -> bool {
+        self.status == Status::Failed && !self.ignored && !self.rescued
+    }
+
     /// Equal for outcomes that hosts can share.
     pub fn fingerprint(&self) -> u64 {
         let skip = |skip: &Option<Skip>| match skip {

@@ -8,14 +8,15 @@ use super::shared::{Engines, Shared};
 use super::store::Store;
 use super::{Options, shown};
 use crate::cli::invocation::work_tree;
-use crate::cli::{Failure, Inputs, Invocation, Project, Result, Simulation, Status, project_files, why};
+use crate::cli::project::simulate_with_calls;
+use crate::cli::{Failure, Inputs, Invocation, Project, Result, Simulation, project_files};
 use crate::expect::{self, Checker, Coverage};
 use crate::explain::Detail;
 use crate::report::snapshot::{self, Folders};
 use crate::report::test_results::{Problem, SnapshotResult, SnapshotStatus, TestResult, TestStatus};
 use crate::report::why::Writer;
 use crate::report::{Excerpts, HostNames};
-use crate::rules;
+
 use crate::scenario::{Checks, Claim, fits_cell};
 use crate::source::{Disk, Sources};
 use crate::value::secrets_are_shown;
@@ -95,31 +96,21 @@ impl<'a> Runner<'a> {
         result
     }
 
+    /// The rules run only for a scenario that asks about them. They go by which files were read, so it shares none.
     fn simulate(&mut self, invocation: &Invocation) -> Result<(Project, Simulation)> {
-        let keeping_calls = |mut inputs: Inputs| {
-            inputs.options.keep_calls = true;
-            inputs
-        };
-        let inputs = keeping_calls(self.shared.inputs(invocation)?);
-        let (project, simulation) = self.shared.with_project(inputs, &mut self.engines, simulate);
-        // Shared sources know the duplicate keys of files that only other scenarios read.
-        if !simulation.findings.iter().any(|finding| finding.rule == rules::DUPLICATE_KEY) {
-            return Ok((project, simulation));
+        let mut inputs = self.shared.inputs(invocation)?;
+        if inputs.checks.expectations.iter().any(|it| matches!(it.claim, Claim::Finding(_))) {
+            return Ok(simulate_with_calls(Inputs::resolve(invocation, Box::new(Disk))?));
         }
-        let project = Project::load(keeping_calls(Inputs::resolve(invocation, Box::new(Disk))?));
-        let simulation = simulate(&project);
-        Ok((project, simulation))
+        inputs.options.keep_calls = true;
+        let (project, trace) = self.shared.trace(inputs, &mut self.engines);
+        Ok((project, Simulation { trace, findings: Vec::new() }))
     }
 
     fn fill(&mut self, case: &Case, result: &mut TestResult) -> Result<()> {
         let (project, simulation) = self.simulate(&case.invocation)?;
         let (trace, checks) = (&simulation.trace, &project.inputs.checks);
-        let mut problems =
-            project.playbooks.iter().flat_map(|playbook| &playbook.diagnostics).chain(&trace.diagnostics);
-        if let Some(limit) = problems.find(|problem| Status::of(std::slice::from_ref(problem)) == Status::CouldNotWork)
-        {
-            return Err(Failure::at(limit, project.sources()));
-        }
+        project.ensure_whole(trace)?;
         if let Some(failure) = pointless(&project, &simulation) {
             add(result, TestStatus::Failed, failure);
             return Ok(());
@@ -160,18 +151,6 @@ impl<'a> Runner<'a> {
     }
 }
 
-fn asks_for_findings(checks: &Checks) -> bool {
-    checks.expectations.iter().any(|expectation| matches!(expectation.claim, Claim::Finding(_)))
-}
-
-/// The rules run only for a scenario that asks about them.
-fn simulate(project: &Project) -> Simulation {
-    match asks_for_findings(&project.inputs.checks) {
-        true => project.simulate(),
-        false => Simulation { trace: crate::exec::simulate(project.run()), findings: Vec::new() },
-    }
-}
-
 /// Why a test could pass while it shows nothing. A scenario may expect a refusal, as a finding.
 fn pointless(project: &Project, Simulation { trace, .. }: &Simulation) -> Option<Failure> {
     let checks = &project.inputs.checks;
@@ -184,7 +163,7 @@ fn pointless(project: &Project, Simulation { trace, .. }: &Simulation) -> Option
         Some(Failure::new("this scenario checks nothing", "add `expect`, or take out `snapshot: false`"))
     } else {
         let no_hosts = || Failure::new("no play has any host", "check `inventory` and `limit`");
-        why::refusal(project, trace).or_else(|| (!has_hosts && !trace.aborted).then(no_hosts))
+        project.refusal(trace).or_else(|| (!has_hosts && !trace.aborted).then(no_hosts))
     }
 }
 

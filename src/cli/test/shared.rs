@@ -12,6 +12,7 @@ use crate::cli::{Inputs, Invocation, Project, Result};
 use crate::semantics::Version;
 use crate::source::{Disk, Sources, Span};
 use crate::template::Engine;
+use crate::trace::Trace;
 
 /// The root, and what decides which vaults open: the scenario's password file, and whether it is complete.
 type SourcesKey = (PathBuf, Option<PathBuf>, bool);
@@ -37,10 +38,10 @@ impl Shared {
         })
     }
 
-    /// Does `work` on the project of these inputs, which is loaded anew only if their extra vars may change it.
+    /// Runs the project of these inputs, which is loaded anew only if their extra vars may change it.
     ///
-    /// That can come to light during the run, at an import inside an include. Then `work` is done again.
-    pub fn with_project<T>(&self, inputs: Inputs, engines: &mut Engines, work: impl Fn(&Project) -> T) -> (Project, T) {
+    /// That can come to light during the run, at an import inside an include. Then it is run again.
+    pub fn trace(&self, inputs: Inputs, engines: &mut Engines) -> (Project, Trace) {
         let (role, version) =
             (inputs.role.as_ref().map(|role| role.span), inputs.ansible.as_ref().map(|it| it.version));
         let key = (Arc::as_ptr(&inputs.sources).addr(), inputs.playbooks.clone(), role, version);
@@ -50,13 +51,13 @@ impl Shared {
         if serves() {
             let engine = engines.0.entry(key).or_insert_with(|| loaded.engine(&inputs));
             let project = Project::over(loaded, engine.clone(), inputs.clone());
-            let done = work(&project);
+            let trace = project.trace();
             if serves() {
-                return (project, done);
+                return (project, trace);
             }
         }
         let project = Project::load(inputs);
-        let done = work(&project);
-        (project, done)
+        let trace = project.trace();
+        (project, trace)
     }
 }

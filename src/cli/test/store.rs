@@ -1,8 +1,6 @@
 //! Snapshots on disk. This is the only place where playsim writes into a project.
 
-use std::fs::{self, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -10,7 +8,7 @@ use walkdir::WalkDir;
 
 use super::case::Case;
 use super::discovery::Found;
-use crate::cli::{Failure, Invocation, Result};
+use crate::cli::{Failure, Invocation, Result, replace_file};
 use crate::report::snapshot;
 use crate::report::test_results::{TestResult, TestStatus};
 
@@ -61,15 +59,8 @@ impl Store {
     /// Whatever happens on the way, the file is either as it was or wholly new.
     pub fn write(&self, path: &Path, text: &str) -> Result<()> {
         self.refuse_links(path)?;
-        let write = || -> io::Result<()> {
-            let folder = path.parent().unwrap_or(&self.folder);
-            fs::create_dir_all(folder)?;
-            let mut draft = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-            draft.as_file_mut().write_all(text.as_bytes())?;
-            draft.as_file().sync_all()?;
-            draft.persist(path).map(drop).map_err(|failure| failure.error)
-        };
-        write()
+        fs::create_dir_all(path.parent().unwrap_or(&self.folder))
+            .and_then(|()| replace_file(path, text))
             .map_err(|error| Failure::new(format!("cannot write {}: {error}", path.display()), "the file is as it was"))
     }
 

@@ -19,7 +19,8 @@ use serde_json::Value as Json;
 use similar::TextDiff;
 
 use super::hosts::ranges;
-use super::tasks::{play_name, status};
+use super::tasks::play_name;
+use super::why::status;
 use crate::diagnostic::Severity;
 use crate::explain::task_name;
 use crate::inventory::HostId;
@@ -102,7 +103,7 @@ impl Writer<'_> {
         let mut alike = IndexMap::<_, Vec<HostId>>::new();
         for (index, hosts) in by_outcome {
             let outcome = &step.outcomes[index as usize];
-            alike.entry((status(outcome).0, self.details(step, outcome))).or_default().extend(hosts);
+            alike.entry((status(Some(outcome)).0, self.details(step, outcome))).or_default().extend(hosts);
         }
         let name = task_name(&step.task, &step.frame, Some(&step.name));
         // `role : name` would need quotes.

@@ -6,7 +6,7 @@ use super::{Line, Tone};
 use crate::definition::Level;
 use crate::explain::{Condition, Elsewhere, Items, Link, LinkKind, Missing, Origin, Part, Reach, Reasons, Verdict};
 use crate::modules::Failure;
-use crate::report::HostNames;
+use crate::report::{HostNames, style};
 use crate::source::{Sources, Span};
 use crate::trace::{Skip, Status};
 use crate::value::{Cause, CauseKind, Result, Truth, Value};
@@ -252,6 +252,5 @@ pub(super) fn listed(values: &[Value]) -> String {
 }
 
 fn shortened(text: &str) -> String {
-    let text = text.trim();
-    text.char_indices().nth(LONGEST_TEXT).map_or_else(|| text.into(), |(cut, _)| format!("{}…", &text[..cut]))
+    style::shortened(text.trim(), LONGEST_TEXT)
 }

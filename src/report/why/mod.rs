@@ -5,37 +5,54 @@ mod lines;
 mod obstacles;
 mod outline;
 mod remedies;
+mod repeats;
 
 use std::io::{self, Write};
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 pub use lines::{Writer, label, shown};
-pub use outline::{Line, Tone, write as write_lines};
-use rustc_hash::FxHashSet;
+pub use outline::{Line, Tone, plain, write as write_lines};
 
+use self::repeats::Said;
 use crate::explain::{Account, Answer, Link, LinkKind};
 use crate::trace::{Outcome, Status};
 
 /// Past this many answers for one task, the others get a line each.
 const MOST_IN_FULL: usize = 8;
+const WIDTH: usize = 100;
 
+/// A task that stands in several plays, roles or includes has one title, and then each of its uses.
 pub fn write(accounts: &[Account], writer: &Writer, out: &mut dyn Write) -> io::Result<()> {
-    let mut said = FxHashSet::default();
-    for (index, account) in accounts.iter().enumerate() {
-        let previous = index.checked_sub(1).map_or(&[][..], |previous| &accounts[previous].chain);
-        let title = writer.at(Line::new(Tone::Title, &account.name), account.span);
-        let mut lines = vec![title.with(chain(&account.chain, previous, writer))];
-        for (index, answer) in account.answers.iter().enumerate() {
-            let details = (index < MOST_IN_FULL).then(|| condensed(&details(answer, writer), &mut said));
-            lines.push(headline(answer, writer).with(details.unwrap_or_default()));
+    let mut tasks = IndexMap::<_, Vec<&Account>>::new();
+    accounts.iter().for_each(|account| tasks.entry((&account.name, account.span)).or_default().push(account));
+    let (mut said, mut previous) = (Said::default(), &[][..]);
+    for (position, ((name, span), uses)) in tasks.into_iter().enumerate() {
+        for (index, account) in uses.iter().enumerate() {
+            let title = writer.at(Line::new(Tone::Title, name), span);
+            let (title, heading) = match uses.len() {
+                1 => (None, title),
+                count => {
+                    ((index == 0).then_some(title), Line::new(Tone::Title, format!("use {} of {count}", index + 1)))
+                }
+            };
+            let links = chain(&account.chain, std::mem::replace(&mut previous, &account.chain), writer);
+            let lines =
+                title.into_iter().chain([heading.with(links)]).chain(answers(account, writer, &mut said)).collect_vec();
+            out.write_all(if position + index > 0 { b"\n" } else { b"" })?;
+            outline::write(&lines, WIDTH, out)?;
         }
-        if account.answers.len() > MOST_IN_FULL {
-            lines.push(Line::new(Tone::Dim, "`--host` or `--format json` gives the details of the last ones"));
-        }
-        out.write_all(if index > 0 { b"\n" } else { b"" })?;
-        outline::write(&lines, true, out)?;
     }
     Ok(())
+}
+
+fn answers(account: &Account, writer: &Writer, said: &mut Said) -> Vec<Line> {
+    let answers = account.answers.iter().enumerate().map(|(index, answer)| {
+        let details = (index < MOST_IN_FULL).then(|| said.condensed(details(answer, writer)));
+        headline(answer, writer).with(details.unwrap_or_default())
+    });
+    let hint = Line::new(Tone::Dim, "`--host` or `--format json` gives the details of the last ones");
+    answers.chain((account.answers.len() > MOST_IN_FULL).then_some(hint)).collect()
 }
 
 /// Leaves out the start that it shares with the previous task's chain.
@@ -50,29 +67,13 @@ fn chain(links: &[Link], previous: &[Link], writer: &Writer) -> Vec<Line> {
     same.into_iter().chain(imports).chain(own.iter().map(|link| writer.link(link))).collect()
 }
 
-/// A true condition that does not decide has its tree only the first time, and what is not evaluated is only counted.
-fn condensed(lines: &[Line], said: &mut FxHashSet<Line>) -> Vec<Line> {
-    let is_unevaluated = |line: &Line| line.is_aside && line.tone == Tone::Dim;
-    let runs = lines.chunk_by(|line, next| is_unevaluated(line) && is_unevaluated(next));
-    let condense = |run: &[Line]| match run {
-        [line] if line.is_aside && line.tone == Tone::True && !said.insert(line.clone()) => {
-            Line { children: Vec::new(), ..line.clone() }
-        }
-        [line] => Line { children: condensed(&line.children, said), ..line.clone() },
-        _ => Line::new(Tone::Dim, format!("{} more conditions are not evaluated", run.len())),
-    };
-    runs.map(condense).collect()
-}
-
 /// The verdicts with only what decides them, without colours: for a message that quotes an explanation.
 pub fn short(account: &Account, writer: &Writer) -> String {
     let decisive = |answer: &Answer| {
         let lines = writer.verdict(&answer.verdict).into_iter().filter(|line| !line.is_aside);
         headline(answer, writer).with(lines.chain(answer.remedy.iter().map(|remedy| writer.remedy(remedy))))
     };
-    let mut text = Vec::new();
-    _ = outline::write(&account.answers.iter().map(decisive).collect_vec(), false, &mut text);
-    String::from_utf8_lossy(&text).trim_end().into()
+    plain(&account.answers.iter().map(decisive).collect_vec())
 }
 
 fn headline(answer: &Answer, writer: &Writer) -> Line {

@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
-use anstyle::{AnsiColor, Style};
+use anstyle::Style;
 use serde::Serialize;
+use textwrap::core::display_width;
+use textwrap::{Options, WordSplitter};
 
 use crate::report::printable;
-
-const DIM: Style = Style::new().dimmed();
-const BOLD: Style = Style::new().bold();
+use crate::report::style::{BOLD, CYAN, DIM, GREEN, MAGENTA, RED, YELLOW};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -31,7 +31,7 @@ pub enum Tone {
     NotReached,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Line {
     pub tone: Tone,
     pub text: String,
@@ -56,45 +56,67 @@ impl Line {
 }
 
 impl Tone {
-    fn style(self) -> Style {
+    pub fn style(self) -> Style {
         match self {
             Self::Plain | Self::Part => Style::new(),
             Self::Title => BOLD,
             Self::Dim => DIM,
-            Self::True => AnsiColor::Green.on_default(),
-            Self::False => AnsiColor::Red.on_default(),
-            Self::Unknown => AnsiColor::Yellow.on_default(),
-            Self::Help => AnsiColor::Cyan.on_default(),
-            Self::Ran => AnsiColor::Green.on_default().bold(),
-            Self::Skipped | Self::NotReached => AnsiColor::Cyan.on_default().bold(),
-            Self::Maybe => AnsiColor::Yellow.on_default().bold(),
-            Self::Failed => AnsiColor::Red.on_default().bold(),
-            Self::Caught => AnsiColor::Magenta.on_default().bold(),
+            Self::True => GREEN,
+            Self::False => RED,
+            Self::Unknown => YELLOW,
+            Self::Help => CYAN,
+            Self::Ran => GREEN.bold(),
+            Self::Skipped | Self::NotReached => CYAN.bold(),
+            Self::Maybe => YELLOW.bold(),
+            Self::Failed => RED.bold(),
+            Self::Caught => MAGENTA.bold(),
         }
     }
 }
 
-pub fn write(lines: &[Line], is_styled: bool, out: &mut dyn Write) -> io::Result<()> {
-    write_nested(lines, "", is_styled, out)
+/// With colours. A line that is wider than `width` goes on below, further in.
+pub fn write(lines: &[Line], width: usize, out: &mut dyn Write) -> io::Result<()> {
+    rows(lines, "", width).iter().try_for_each(|row| writeln!(out, "{row}"))
 }
 
-fn write_nested(lines: &[Line], indent: &str, is_styled: bool, out: &mut dyn Write) -> io::Result<()> {
+/// Without colours or a limit on width, for a message that quotes them.
+pub fn plain(lines: &[Line]) -> String {
+    anstream::adapter::strip_str(&rows(lines, "", usize::MAX).join("\n")).to_string()
+}
+
+fn rows(lines: &[Line], indent: &str, width: usize) -> Vec<String> {
+    let mut all = Vec::new();
     for (index, line) in lines.iter().enumerate() {
         let (branch, below) = match lines.get(index + 1) {
             _ if line.tone != Tone::Part => ("", "  "),
             Some(next) if next.tone == Tone::Part => ("├ ", "│ "),
             _ => ("└ ", "  "),
         };
-        let [own, bold, dim] = [line.tone.style(), BOLD, DIM].map(|style| if is_styled { style } else { Style::new() });
-        write!(out, "{indent}{branch}{own}{}{own:#}", printable(&line.text))?;
-        if let Some(value) = &line.value {
-            write!(out, " → {bold}{}{bold:#}", printable(value))?;
-        }
-        if let Some(note) = &line.note {
-            write!(out, "  {dim}({}){dim:#}", printable(note))?;
-        }
-        writeln!(out)?;
-        write_nested(&line.children, &format!("{indent}{below}"), is_styled, out)?;
+        let inner = format!("{indent}{below}");
+        all.extend(laid_out(line, &format!("{indent}{branch}"), &format!("{inner}    "), width));
+        all.extend(rows(&line.children, &inner, width));
     }
-    Ok(())
+    all
+}
+
+/// The text, the value and the note each start a new row unless they fit whole. Words, and so paths, are never cut.
+fn laid_out(line: &Line, indent: &str, hanging: &str, width: usize) -> Vec<String> {
+    let styled = |style: Style, text: &str| format!("{style}{}{style:#}", printable(text));
+    let wrapped = |text: &str, first| {
+        let options = Options::new(width).break_words(false).word_splitter(WordSplitter::NoHyphenation);
+        let rows = textwrap::wrap(text, options.initial_indent(first).subsequent_indent(hanging));
+        rows.into_iter().map(String::from).collect::<Vec<_>>()
+    };
+    let value = line.value.iter().map(|value| (" ", format!("→ {}", styled(BOLD, value))));
+    let note = line.note.iter().map(|note| ("  ", styled(DIM, &format!("({note})"))));
+    let mut rows = wrapped(&styled(line.tone.style(), &line.text), indent);
+    for (gap, piece) in value.chain(note) {
+        match rows.last_mut() {
+            Some(last) if display_width(last) + gap.len() + display_width(&piece) <= width => {
+                last.extend([gap, &piece])
+            }
+            _ => rows.extend(wrapped(&piece, hanging)),
+        }
+    }
+    rows
 }

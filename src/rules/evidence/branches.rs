@@ -1,8 +1,9 @@
 //! The `{% if %}` tests in a task's arguments and template that are worth a closer look.
 
+use std::cell::LazyCell;
 use std::sync::LazyLock;
 
-use itertools::Itertools;
+use memchr::memmem::Finder;
 use regex::Regex;
 
 use super::{Case, Evidence};
@@ -14,7 +15,8 @@ use crate::vars::View;
 
 /// What stands in each `{% %}`, with its offset.
 fn tags(template: &str) -> impl Iterator<Item = (usize, &str)> {
-    memchr::memmem::find_iter(template.as_bytes(), "{%").filter_map(|start| {
+    static OPENING: LazyLock<Finder> = LazyLock::new(|| Finder::new("{%"));
+    OPENING.find_iter(template.as_bytes()).filter_map(|start| {
         let (inner, _) = template[start + 2..].split_once("%}")?;
         Some((start, inner.trim_matches(['-', '+']).trim()))
     })
@@ -32,17 +34,22 @@ fn tests<'t>(template: &'t str, view: &View) -> Vec<(usize, &'t str)> {
         let winner = view.bindings(Name::new(word)).next().filter(|winner| winner.value.as_str().is_some());
         winner.is_some_and(|it| it.value.as_flag().is_some() || it.value.text().parse::<f64>().is_ok())
     };
+    let all = tags(template).filter_map(|(at, tag)| Some((at, tag.strip_prefix("if ").or(tag.strip_prefix("elif "))?)));
+    let bound = LazyCell::new(|| bound_names(template));
+    all.filter(|(_, test)| words(test).any(is_ambiguous) || test.contains(" or ") && QUOTED_OPERAND.is_match(test))
+        .filter(|(_, test)| !words(test).any(|word| bound.contains(&word)))
+        .collect()
+}
+
+/// The names that a template gives values itself, and some other words.
+fn bound_names(template: &str) -> Vec<&str> {
     let binders = tags(template).filter_map(|(_, tag)| match tag.split_once(' ')? {
         ("for", rest) => rest.split(" in ").next(),
         ("set" | "with", rest) => rest.split('=').next(),
         ("macro" | "import" | "from", rest) => Some(rest),
         _ => None,
     });
-    let bound = binders.flat_map(words).collect_vec();
-    let all = tags(template).filter_map(|(at, tag)| Some((at, tag.strip_prefix("if ").or(tag.strip_prefix("elif "))?)));
-    all.filter(|(_, test)| words(test).any(is_ambiguous) || test.contains(" or ") && QUOTED_OPERAND.is_match(test))
-        .filter(|(_, test)| !words(test).any(|word| bound.contains(&word)))
-        .collect()
+    binders.flat_map(words).collect()
 }
 
 impl<'a> Evidence<'a> {

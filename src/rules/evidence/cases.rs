@@ -26,7 +26,7 @@ pub struct Case<'a> {
 
 impl<'a> Case<'a> {
     pub fn of(step: &'a Step, host: HostId) -> Option<Self> {
-        step.by_host().find(|(other, _)| *other == host).map(|(_, outcome)| Self { step, host, outcome, item: None })
+        step.outcome_of(host).map(|outcome| Self { step, host, outcome, item: None })
     }
 
     /// One case for each item, or this one if there are none.

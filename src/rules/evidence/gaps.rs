@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::readings::{explain, only_expression};
-use super::{Case, Evidence, Part, Purpose, Reading, decides, value_of, walk};
+use super::readings::{Trees, only_expression};
+use super::{Case, Evidence, Part, Purpose, Reading, decides, missing_word, walk};
 use crate::diagnostic::{Diagnostic, Related, Severity};
 use crate::inventory::HostId;
 use crate::playbook::{Block, Field};
@@ -45,12 +45,8 @@ impl<'a> Gap<'a> {
         Diagnostic::new(rule, Severity::Warning, self.span(evidence), message).with_label(&self.label)
     }
 
-    /// The variable or key that is missing.
     pub fn word(&self) -> &str {
-        match &self.undefined.kind {
-            UndefinedKind::Key { key, .. } => key,
-            _ => &self.undefined.subject,
-        }
+        missing_word(&self.undefined)
     }
 
     pub fn span(&self, evidence: &Evidence<'a>) -> Span {
@@ -151,8 +147,8 @@ fn absorbed(part: &Part) -> Vec<(Arc<Undefined>, String)> {
     let mut found = Vec::new();
     walk(&part.tree, &mut |path| {
         if let [.., absorber, leaf] = path
-            && let Some(undefined) = value_of(leaf).and_then(Value::as_undefined)
-            && value_of(absorber).is_some_and(|value| value.as_undefined().is_none())
+            && let Some(undefined) = leaf.result().and_then(Value::as_undefined)
+            && absorber.result().is_some_and(|value| value.as_undefined().is_none())
             && std::ptr::eq(&absorber.children[0], *leaf)
             && decides(path)
         {
@@ -163,7 +159,7 @@ fn absorbed(part: &Part) -> Vec<(Arc<Undefined>, String)> {
 }
 
 fn label(absorber: &Explanation, path: &[&Explanation]) -> String {
-    let shown = |node: &Explanation| value_of(node).map_or_else(|| node.text.clone(), Value::shown);
+    let shown = |node: &Explanation| node.result().map_or_else(|| node.text.clone(), Value::shown);
     let first = match &absorber.form {
         Form::Filter(name) => format!("undefined, so `{name}` gives {}", shown(absorber)),
         _ => format!("undefined, so `{}` is {}", absorber.text, shown(absorber)),
@@ -211,7 +207,7 @@ impl<'a> Evidence<'a> {
         }
         let view = play_view(self, play);
         let of_term = |term: &Value| {
-            let mut parts = explain(&view, &only_expression(term)?);
+            let mut parts = Trees::default().explain(&view, &only_expression(term)?);
             parts[0].span = self.narrow(*span, &term.text(), pattern.as_list().map_or(1, |terms| terms.len() + 1));
             let gaps = gaps_in(&parts, &Field { value: term.clone(), span: parts[0].span }, play, None);
             Some(gaps).filter(|gaps| !gaps.iter().any(|gap| gap.opens(&view, term)))

@@ -1,6 +1,6 @@
 //! The groups and hosts that a play or a condition asks for in vain.
 
-use super::{Case, Evidence, Reading, decides, value_of, walk};
+use super::{Case, Evidence, Reading, decides, walk};
 use crate::diagnostic::Related;
 use crate::inventory::split_pattern;
 use crate::source::Span;
@@ -50,7 +50,7 @@ impl<'a> Evidence<'a> {
         let (case, mut found) = (reading.cases[0], Vec::new());
         for part in &reading.parts {
             walk(&part.tree, &mut |path| {
-                let name = path.last().and_then(|node| value_of(asked_by(node)?));
+                let name = path.last().and_then(|node| asked_by(node)?.result());
                 let name = name.filter(|name| !name.holds(Marks::SECRET) && decides(path)).and_then(Value::as_str);
                 let play = &self.trace.plays[case.step.play];
                 found.extend(name.map(|name| Vacancy {

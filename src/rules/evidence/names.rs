@@ -1,7 +1,22 @@
 //! When one name is evidence that another is misspelt. A suggestion may be bolder: see `diagnostic::near_miss`.
 
+use crate::value::{Name, Undefined, UndefinedKind};
+
 /// Below this length, one edit makes another word.
 const SHORTEST_EDITED: usize = 4;
+
+/// The variable or key that is not there.
+pub fn missing_word(undefined: &Undefined) -> &str {
+    match &undefined.kind {
+        UndefinedKind::Key { key, .. } => key,
+        _ => &undefined.subject,
+    }
+}
+
+/// The variable of a path such as `a.b[0]`.
+pub fn root_variable(path: &str) -> Name {
+    Name::new(path.split(['.', '[']).next().unwrap_or_default())
+}
 
 /// A name without its case, `-` and `_`.
 pub fn folded(name: &str) -> String {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Case, Evidence, texts::find_word, value_of};
+use super::{Case, Evidence, texts::find_word};
 use crate::definition::Level;
 use crate::diagnostic::Related;
 use crate::source::Span;
@@ -44,7 +44,7 @@ impl<'a> Evidence<'a> {
     /// Where the variables of an expression get their values.
     pub fn definitions(&self, view: &View, tree: &Explanation) -> Vec<Related> {
         let names = tree.nodes().into_iter().filter_map(|node| match node.form {
-            Form::Variable(name) => value_of(node).map(|_| name),
+            Form::Variable(name) => node.result().map(|_| name),
             _ => None,
         });
         names.unique().filter_map(|name| self.definition(view, name)).take(MOST_DEFINITIONS).collect()

@@ -58,10 +58,6 @@ impl Reading<'_> {
     }
 }
 
-pub fn value_of(node: &Explanation) -> Option<&Value> {
-    node.value.as_ref()?.as_ref().ok()
-}
-
 /// Visits each node as the path to it, which starts at the root.
 pub fn walk<'t>(root: &'t Explanation, visit: &mut impl FnMut(&[&'t Explanation])) {
     fn descend<'t>(path: &mut Vec<&'t Explanation>, node: &'t Explanation, visit: &mut impl FnMut(&[&'t Explanation])) {
@@ -77,7 +73,8 @@ pub fn walk<'t>(root: &'t Explanation, visit: &mut impl FnMut(&[&'t Explanation]
 pub fn decides(path: &[&Explanation]) -> bool {
     path.windows(2).all(|pair| {
         let others = pair[0].children.iter().filter(|other| !std::ptr::eq(*other, pair[1]));
-        let mut truths = others.filter_map(value_of).filter(|value| value.as_undefined().is_none()).map(Value::truth);
+        let mut truths =
+            others.filter_map(Explanation::result).filter(|value| value.as_undefined().is_none()).map(Value::truth);
         match pair[0].form {
             Form::And => !truths.any(|truth| matches!(truth, Truth::False)),
             Form::Or => !truths.any(|truth| matches!(truth, Truth::True)),
@@ -93,29 +90,37 @@ pub fn only_expression(template: &Value) -> Option<Value> {
     (!["{{", "}}", "{%"].iter().any(|tag| inner.contains(tag))).then(|| inner.into())
 }
 
-/// An expression, followed by those of the variables in it. Its own part has no place yet.
-pub fn explain(view: &View, expression: &Value) -> Vec<Part> {
-    let part = |span, expression: &Value| Part { span, tree: Rc::new(view.engine().explain(expression, view)) };
-    let (mut parts, mut followed) = (vec![part(Span::default(), expression)], 0);
-    for _ in 0..DEEPEST {
-        let mut names = Vec::new();
-        for known in &parts[followed..] {
-            walk(&known.tree, &mut |path| {
-                if let Some(Explanation { form: Form::Variable(name), value: Some(_), .. }) = path.last() {
-                    names.push(*name);
-                }
+/// The trees of expressions, by their text. Many conditions read one variable, and share the tree of its template.
+#[derive(Default)]
+pub struct Trees(FxHashMap<u64, Table<Rc<Explanation>>>);
+
+impl Trees {
+    fn tree(&mut self, view: &View, expression: &Value) -> Rc<Explanation> {
+        let table = self.0.entry(expression.fingerprint()).or_default();
+        view.remember(table, || Rc::new(view.engine().explain(expression, view)))
+    }
+
+    /// An expression, followed by those of the variables in it. Its own part has no place yet.
+    pub fn explain(&mut self, view: &View, expression: &Value) -> Vec<Part> {
+        let (mut parts, mut followed) = (vec![Part { span: Span::default(), tree: self.tree(view, expression) }], 0);
+        for _ in 0..DEEPEST {
+            let nodes = parts[followed..].iter().flat_map(|part| part.tree.nodes());
+            let names = nodes.filter_map(|node| match node.form {
+                Form::Variable(name) if node.value.is_some() => Some(name),
+                _ => None,
             });
-        }
-        followed = parts.len();
-        for winner in names.into_iter().filter_map(|name| view.bindings(name).next()) {
-            if let Some(inner) = only_expression(&winner.value)
-                && !parts.iter().any(|known| known.span == winner.origin)
-            {
-                parts.push(part(winner.origin, &inner));
+            let names: Vec<_> = names.collect();
+            followed = parts.len();
+            for winner in names.into_iter().filter_map(|name| view.bindings(name).next()) {
+                if !parts.iter().any(|known| known.span == winner.origin)
+                    && let Some(inner) = only_expression(&winner.value)
+                {
+                    parts.push(Part { span: winner.origin, tree: self.tree(view, &inner) });
+                }
             }
         }
+        parts
     }
-    parts
 }
 
 /// With a fingerprint of their values.
@@ -125,6 +130,7 @@ type Parts = (u64, Rc<[Part]>);
 struct Collector<'a> {
     /// By expression.
     tables: FxHashMap<u64, Table<Parts>>,
+    trees: Trees,
     visits: FxHashMap<(Span, u32, bool), u8>,
     readings: IndexMap<(Span, usize, u64), Reading<'a>, FxBuildHasher>,
 }
@@ -151,9 +157,9 @@ impl<'a> Collector<'a> {
         let view = evidence.view_at(case, case.step.time + u32::from(after));
         let table = self.tables.entry(expression.fingerprint()).or_default();
         let (content, parts) = view.remember(table, || {
-            let parts = explain(&view, &expression);
+            let parts = self.trees.explain(&view, &expression);
             let nodes = parts.iter().flat_map(|part| part.tree.nodes().into_iter().map(|node| (part.span, node)));
-            let values = nodes.map(|(span, node)| fingerprint_of((span, value_of(node).map(Value::fingerprint))));
+            let values = nodes.map(|(span, node)| fingerprint_of((span, node.result().map(Value::fingerprint))));
             (values.fold(expression.fingerprint(), mix), parts.into())
         });
         let reading = self.readings.entry((field.span, case.step.play, content)).or_insert_with(|| {

@@ -1,6 +1,6 @@
 //! Parts of conditions whose type, and not their meaning, may decide.
 
-use super::{Evidence, Part, Purpose, Reading, decides, value_of, walk};
+use super::{Evidence, Part, Purpose, Reading, decides, walk};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::rules::findings::Findings;
 use crate::template::{Explanation, Form};
@@ -51,7 +51,7 @@ impl<'a> Evidence<'a> {
 
     fn report(&self, findings: &mut Findings, severity: Severity, reading: &Reading<'a>, part: &Part, fault: Fault) {
         let (rule, case) = (findings.rule, reading.cases[0]);
-        let is_constant = fault.operand.form == Form::Constant || value_of(fault.operand).is_none();
+        let is_constant = fault.operand.form == Form::Constant || fault.operand.result().is_none();
         let is_general = !is_constant && !fault.operand.text.starts_with("item");
         let finding = findings.of((&fault.operand.text, (!is_general).then_some(part.span)), || {
             let mut finding =

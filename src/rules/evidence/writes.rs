@@ -1,5 +1,7 @@
 //! Which task wrote a variable.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::{Case, Evidence};
 use crate::definition::Level;
 use crate::inventory::HostId;
@@ -24,10 +26,14 @@ impl<'a> Evidence<'a> {
         let trace = self.trace;
         let hosts =
             0..if trace.store.written_names().contains(&name) { trace.inventory.host_count() as u32 } else { 0 };
+        let mut skipping = FxHashMap::<Time, FxHashSet<HostId>>::default();
         hosts.map(HostId).filter(|host| is_chosen(*host)).find_map(|host| {
             let write = trace.store.writes(host, name, time).find(|write| write.level != Level::Implicit)?;
             let step = trace.step_at(write.time)?;
-            Case::of(step, host).is_none_or(|case| case.outcome.status != Status::Skipped).then_some((host, step))
+            let skipping = skipping.entry(step.time).or_insert_with(|| {
+                step.by_host().filter(|(_, outcome)| outcome.status == Status::Skipped).map(|(host, _)| host).collect()
+            });
+            (!skipping.contains(&host)).then_some((host, step))
         })
     }
 }

@@ -1,15 +1,15 @@
 //! Where a missing value would have come from.
 
-use std::path::Path;
-
+use arcstr::ArcStr;
 use itertools::Itertools;
 
 use crate::diagnostic::{Related, near_miss};
 use crate::inventory::HostId;
+use crate::modules::FailureKind;
 use crate::playbook::{Keyword, Node, Task};
-use crate::rules::evidence::{Case, Evidence, writer_of};
-use crate::source::Span;
-use crate::trace::{Omitted, Status};
+use crate::rules::evidence::{Case, Evidence, root_variable, writer_of};
+use crate::source::{SourceFile, Span};
+use crate::trace::{Omitted, Status, Step};
 use crate::value::{Name, Undefined, UndefinedKind};
 use crate::vars::{is_gathered_fact, may_be_fact};
 
@@ -55,9 +55,28 @@ pub fn of<'a>(evidence: &Evidence<'a>, case: Case<'a>, undefined: &Undefined) ->
         UndefinedKind::Key { key, siblings } if subject.trim_end_matches(['\'', ']']).ends_with("ansible_facts") => {
             search.sibling(key, siblings).unwrap_or_else(|| search.fact(key))
         }
-        UndefinedKind::Key { key, siblings } => search.key(subject, key, siblings),
+        UndefinedKind::Key { key, siblings } => match fruitless_writer(evidence, case, undefined) {
+            Some(writer) => search.fruitless(writer, root_variable(subject)),
+            None => search.key(root_variable(subject), key, siblings),
+        },
         _ => Clues::default(),
     }
+}
+
+/// For a key that a registered result lacks: its task, if that is skipped or fails before its module runs.
+pub fn fruitless_writer<'a>(evidence: &Evidence<'a>, case: Case<'a>, undefined: &Undefined) -> Option<Case<'a>> {
+    let UndefinedKind::Key { .. } = undefined.kind else { return None };
+    let name = root_variable(&undefined.subject);
+    let writer = writer_of(evidence.trace, &evidence.view(case).bindings(name).next()?, case.host)?;
+    let failed_early = writer.outcome.failure.as_ref().is_some_and(|failure| {
+        matches!(
+            failure.kind,
+            FailureKind::Condition | FailureKind::Loop | FailureKind::Argument | FailureKind::Template
+        )
+    });
+    let is_fruitless =
+        writer.outcome.status == Status::Skipped || writer.outcome.status == Status::Failed && failed_early;
+    (is_fruitless && writer.step.task.register.is_some_and(|(registered, _)| registered == name)).then_some(writer)
 }
 
 impl Search<'_, '_> {
@@ -124,27 +143,32 @@ impl Search<'_, '_> {
 
     fn defined_elsewhere(&self, name: Name) -> Option<Clues> {
         let definitions = self.evidence.texts.definitions(name.as_str()).take(MOST_DEFINITIONS);
-        let notes = definitions.map(|found| note(found.span(), self.why_unseen(&found.file.path, found.span())));
+        let notes = definitions.map(|found| note(found.span(), self.why_unseen(name, found.file)));
         let notes = notes.collect_vec();
         (!notes.is_empty())
             .then(|| Clues::new(notes, format!("set `{name}` where this task sees it, or give it a default")))
     }
 
-    fn why_unseen(&self, path: &Path, span: Span) -> String {
-        let parts = path.iter().rev().map(|part| part.to_string_lossy()).collect_vec();
+    fn why_unseen(&self, name: Name, file: &SourceFile) -> String {
+        let parts = file.path.iter().rev().map(|part| part.to_string_lossy()).collect_vec();
         let (inventory, host) = (&self.evidence.trace.inventory, self.evidence.host_name(self.host));
         let owner = parts.iter().position(|part| part == "group_vars").and_then(|at| parts.get(at.checked_sub(1)?));
         let group = owner.map(|name| name.trim_end_matches(".yml").trim_end_matches(".yaml"));
-        let is_later = |step: &&crate::trace::Step| step.task.span.file == span.file && step.time > self.case.step.time;
+        let sets_it_later = |step: &Step| {
+            step.time > self.case.step.time && step.task.span.file == file.id && step.task.names_set().contains(&name)
+        };
+        let is_in_role = file.path.ancestors().nth(2).is_some_and(|folder| {
+            folder.parent().is_some_and(|roles| roles.ends_with("roles")) || parts[1] == "defaults"
+        });
         match (&parts[..], group.map(|group| (group, inventory.find_group(group)))) {
             (_, Some((group, None))) => format!("it is set for `{group}`, which is no group of this inventory"),
             (_, Some((group, Some(id)))) if !inventory.groups_of(self.host).contains(&id) => {
                 format!("it is set for the group `{group}`, which {host} is not in")
             }
-            ([_, folder, role, ..], _) if folder == "defaults" || folder == "vars" => {
+            ([_, folder, role, ..], _) if is_in_role && (folder == "defaults" || folder == "vars") => {
                 format!("`{role}` sets it in its {folder}, which are not loaded for this task")
             }
-            _ if self.evidence.trace.steps.iter().any(|step| is_later(&step)) => "it is set here, too late".into(),
+            _ if self.evidence.trace.steps.iter().any(sets_it_later) => "it is set here, too late".into(),
             _ => "it is set here, but not for this task and host".into(),
         }
     }
@@ -202,21 +226,26 @@ impl Search<'_, '_> {
         clues.headed(format!("the inventory has no group `{name}`"))
     }
 
-    fn sibling(&self, key: &str, siblings: &[arcstr::ArcStr]) -> Option<Clues> {
+    fn sibling(&self, key: &str, siblings: &[ArcStr]) -> Option<Clues> {
         let near = near_miss(key, siblings.iter().map(|sibling| sibling.as_str()))?;
         Some(Clues::new([], format!("did you mean `{near}`?")))
     }
 
-    fn key(&self, subject: &str, key: &str, siblings: &[arcstr::ArcStr]) -> Clues {
-        let name = Name::new(subject.split(['.', '[']).next().unwrap_or_default());
+    fn fruitless(&self, writer: Case, name: Name) -> Clues {
+        if let Some(failure) = &writer.outcome.failure {
+            let own = writer.note(format!("fails, and registers only its error: {}", failure.error));
+            return Clues::new([own], format!("mend that task, or test `{name} is not failed` first"));
+        }
         let view = self.evidence.view(self.case);
         let mut writers = view.bindings(name).filter_map(|binding| writer_of(self.evidence.trace, &binding, self.host));
-        if let Some(skipped) = writers.next().filter(|writer| writer.outcome.status == Status::Skipped) {
-            let lost = writers.find(|writer| writer.outcome.status != Status::Skipped);
-            let own = skipped.note(format!("{}, and still registers `{name}`", skipped.skip_reason()));
-            let notes = [own].into_iter().chain(lost.map(|lost| lost.note("registered the result that it replaces")));
-            return Clues::new(notes, format!("test `{name} is not skipped` first, or register under another name"));
-        }
+        let lost = writers.find(|writer| writer.outcome.status != Status::Skipped);
+        let own = writer.note(format!("{}, and still registers `{name}`", writer.skip_reason()));
+        let notes = [own].into_iter().chain(lost.map(|lost| lost.note("registered the result that it replaces")));
+        Clues::new(notes, format!("test `{name} is not skipped` first, or register under another name"))
+    }
+
+    fn key(&self, name: Name, key: &str, siblings: &[ArcStr]) -> Clues {
+        let view = self.evidence.view(self.case);
         let mut clues = self.sibling(key, siblings).unwrap_or_default();
         clues.notes.extend(self.evidence.definition(&view, name));
         let holder = view.bindings(name).skip(1).find(|lower| lower.value.get(key).is_some());
