@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use super::formats::{self, Builder};
+use super::formats::{self, Builder, enabled};
 use super::{GroupId, Inventory, parse_address};
+use crate::definition::Definitions;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::semantics::Semantics;
 use crate::semantics::inventory::INI_FILES_IN_DIRECTORIES;
@@ -28,7 +29,8 @@ const IGNORED_ENDINGS: [&str; 12] =
 
 /// Reads each source, an absolute path or a list of hosts with a comma in it. The caller allows their folders.
 ///
-/// As in Ansible, a source that is wrong is only a warning, and what was read before the mistake stays.
+/// As in Ansible, a source that is wrong is only a warning unless `ansible.cfg` says otherwise, and what
+/// was read before the mistake stays.
 pub fn load(given: &[String], engine: &Engine) -> (Inventory, Vec<Diagnostic>) {
     load_with(given, None, engine)
 }
@@ -37,7 +39,7 @@ pub fn load_with(given: &[String], inline: Option<&Inline>, engine: &Engine) -> 
     let mut loader = Loader {
         inline,
         sources: engine.sources(),
-        builder: Builder::new(engine),
+        builder: Builder::new(given, engine),
         directories_read: FxHashSet::default(),
         any_parsed: false,
     };
@@ -50,7 +52,20 @@ pub fn load_with(given: &[String], inline: Option<&Inline>, engine: &Engine) -> 
         inventory.hosts().collect::<Vec<_>>().into_iter().for_each(|host| inventory.settle_ungrouped(host));
     }
     inventory.supply_localhost();
-    (inventory, diagnostics)
+    let config = &engine.semantics().config;
+    let is_fatal = config.any_unparsed_is_failed || config.unparsed_is_failed && !loader.any_parsed;
+    (inventory, if is_fatal { diagnostics } else { diagnostics.into_iter().map(tolerated).collect() })
+}
+
+/// A source's mistake as the warning that it is to Ansible.
+fn tolerated(mut problem: Diagnostic) -> Diagnostic {
+    if problem.rule == Diagnostic::LOAD_ERROR && problem.severity == Severity::Error {
+        problem.severity = Severity::Warning;
+        if !problem.span.is_nowhere() {
+            problem.message.push_str("; Ansible skips the rest of this inventory");
+        }
+    }
+    problem
 }
 
 struct Loader<'a> {
@@ -67,7 +82,8 @@ impl Loader<'_> {
         let path = Path::new(source);
         let presence = if path.is_absolute() { self.sources.probe(path) } else { Presence::Missing };
         if source.contains(',') && presence == Presence::Missing {
-            return self.host_list(source);
+            let result = self.host_list(source);
+            return self.finish_source(result);
         }
         let folder = if presence == Presence::Directory { Some(path) } else { path.parent() };
         let folders = &mut self.builder.inventory.folders;
@@ -77,15 +93,21 @@ impl Loader<'_> {
         self.path(path);
     }
 
-    fn host_list(&mut self, list: &str) {
-        let origin = Span::new(self.sources.add("<host list>", list).id, 1, 1);
+    fn host_list(&mut self, list: &str) -> Result<(), Diagnostic> {
+        let (origin, semantics) = (Span::new(self.sources.add("<host list>", list).id, 1, 1), self.builder.semantics);
+        let [plain, ranged] = ["host_list", "advanced_host_list"].map(|plugin| enabled::rank(plugin, semantics));
+        let expands_ranges = ranged.is_some() && (plain.is_none() || ranged < plain);
+        if !expands_ranges {
+            enabled::require("host_list", origin, semantics)?;
+        }
         self.builder.start_source(list.into(), None);
-        let mut entries = list.split(',').map(str::trim).filter(|entry| !entry.is_empty());
-        let result = entries.try_for_each(|entry| {
+        list.split(',').map(str::trim).filter(|entry| !entry.is_empty()).try_for_each(|entry| {
+            if expands_ranges {
+                return self.builder.add_hosts(entry, &Definitions::default(), GroupId::UNGROUPED, origin);
+            }
             let (name, port) = parse_address(entry).unwrap_or((entry, None));
             self.builder.add_host(name, port, GroupId::UNGROUPED, origin).map(drop)
-        });
-        self.finish_source(result);
+        })
     }
 
     fn path(&mut self, path: &Path) {
@@ -120,11 +142,7 @@ impl Loader<'_> {
     fn finish_source(&mut self, result: Result<(), Diagnostic>) {
         match result {
             Ok(()) => self.any_parsed = true,
-            Err(problem) if problem.rule == Diagnostic::LOAD_ERROR => {
-                let message = format!("{}; Ansible skips the rest of this inventory", problem.message);
-                let message = if problem.span.is_nowhere() { problem.message.clone() } else { message };
-                self.builder.diagnostics.push(Diagnostic { severity: Severity::Warning, message, ..problem });
-            }
+            Err(problem) if problem.rule == Diagnostic::LOAD_ERROR => self.builder.diagnostics.push(problem),
             Err(unread) => {
                 self.any_parsed = true;
                 self.builder.note_unread(unread);

@@ -7,6 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::address::{is_number, parse_ranged_address};
 use super::{GroupId, HostId, Inventory, is_localhost};
 use crate::semantics::Semantics;
+use crate::template::lookups::wildcard;
 use crate::template::regex::{Flags, Regex};
 
 #[derive(Clone, Debug, Default)]
@@ -95,9 +96,7 @@ impl Inventory {
             let regex = Regex::new(expression, Flags::empty(), semantics).map_err(invalid)?;
             return self.filter_names(|name| regex.match_start(name).map(|found| found.is_some()).map_err(invalid));
         }
-        // To the library `**` is about paths; here it is only `*` twice.
-        let single_stars = || name.chars().dedup_by(|left, right| (*left, *right) == ('*', '*')).collect::<String>();
-        if let Some(Ok(wildcard)) = name.contains(['*', '?', '[']).then(|| glob::Pattern::new(&single_stars())) {
+        if let Some(wildcard) = name.contains(['*', '?', '[']).then(|| wildcard(name)).flatten() {
             return self.filter_names(|name| Ok(wildcard.matches(name)));
         }
         let group = self.find_group(name);

@@ -5,15 +5,24 @@ use itertools::Itertools;
 
 use super::*;
 use crate::definition::Definitions;
-use crate::diagnostic::Diagnostic;
-use crate::semantics::Semantics;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::semantics::{Config, Semantics};
 use crate::source::{Span, TestProject};
 use crate::template::Engine;
 use crate::value::Name;
 
 fn load_from(project: &TestProject, source: &str) -> (Inventory, Vec<Diagnostic>) {
-    let source = if source.contains(',') { source.into() } else { project.path(source).to_string_lossy().into_owned() };
-    load(&[source], &Engine::new(Arc::default(), project.sources.clone()))
+    load_under("", project, &[source])
+}
+
+/// `settings` are those under `[inventory]`.
+fn load_under(settings: &str, project: &TestProject, sources: &[&str]) -> (Inventory, Vec<Diagnostic>) {
+    let located = |source: &&str| {
+        if source.contains(',') { source.to_string() } else { project.path(source).display().to_string() }
+    };
+    let config = Config::read(&format!("[inventory]\n{settings}"), None, project.sources.root(), &|_| None).unwrap();
+    let engine = Engine::new(Arc::new(Semantics { config, ..Semantics::default() }), project.sources.clone());
+    load(&sources.iter().map(located).collect_vec(), &engine)
 }
 
 fn read(name: &str, text: &str) -> (Inventory, Vec<Diagnostic>) {
@@ -149,4 +158,50 @@ fn layers_ascend_in_precedence() {
     let files = layers.iter().map(|layer| project.sources.get(layer.definitions.names[0].origin.file).name.clone());
     assert_eq!(files.collect_vec(), [&["inv/hosts"][..], &order].concat());
     assert!(layers.is_sorted_by_key(|layer| layer.level));
+}
+
+#[test]
+fn only_enabled_plugins_read_a_source() {
+    let project = TestProject::new(&[("hosts", "a"), ("h.yml", "all: {hosts: b}"), ("h.toml", "all.hosts.c = {}")]);
+    for (enabled, expected, is_partial) in [
+        ("ini", "a", false),
+        ("ansible.builtin.yaml, toml", "b c", false),
+        ("advanced_host_list, host_list", "d1 d2", false),
+        ("amazon.aws.aws_ec2, yaml", "b", true),
+    ] {
+        let settings = format!("enable_plugins = {enabled}");
+        let (inventory, _) = load_under(&settings, &project, &["hosts", "h.yml", "h.toml", "d[1:2],"]);
+        assert_eq!(
+            (&*selected(&inventory, "all").unwrap(), inventory.is_partial()),
+            (expected, is_partial),
+            "{enabled}"
+        );
+    }
+}
+
+#[test]
+fn settings_make_an_unparsed_source_fatal() {
+    let project = TestProject::new(&[("good", "a"), ("bad", "[a b]")]);
+    for (settings, sources, expected) in [
+        ("", &["bad"][..], Severity::Warning),
+        ("unparsed_is_failed = true", &["bad"], Severity::Error),
+        ("unparsed_is_failed = true", &["good", "bad"], Severity::Warning),
+        ("any_unparsed_is_failed = true", &["good", "bad"], Severity::Error),
+    ] {
+        assert_eq!(load_under(settings, &project, sources).1[0].severity, expected, "{settings}: {sources:?}");
+    }
+}
+
+#[test]
+fn a_group_that_a_secret_names_is_not_shown() {
+    let project = TestProject::new(&[
+        ("inventory/1", "a token=hunter2"),
+        (
+            "inventory/2.yml",
+            "plugin: constructed\nkeyed_groups: [{key: \"token | vault('p', salt='s') | unvault('p')\"}]",
+        ),
+    ]);
+    let (inventory, _) = load_from(&project, "inventory");
+    assert!(inventory.find_group("_hunter2").is_some());
+    assert_eq!(inventory.group_names(inventory.find_host("a").unwrap()).shown(), "['<redacted>']");
 }

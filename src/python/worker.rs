@@ -15,8 +15,12 @@ use serde_json::Value as Json;
 use tempfile::TempDir;
 
 /// The program's files. They are written to a scratch folder, so that no file of the project is on Python's path.
-const PROGRAM: [(&str, &str); 2] =
-    [("worker.py", include_str!("worker.py")), ("playsim_unknowns.py", include_str!("playsim_unknowns.py"))];
+const PROGRAM: [(&str, &str); 4] = [
+    ("worker.py", include_str!("worker.py")),
+    ("playsim_stand_ins.py", include_str!("playsim_stand_ins.py")),
+    ("playsim_wire.py", include_str!("playsim_wire.py")),
+    ("playsim_unknowns.py", include_str!("playsim_unknowns.py")),
+];
 
 pub(super) struct Worker {
     pub interpreter: PathBuf,

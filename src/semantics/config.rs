@@ -12,6 +12,12 @@ pub struct Config {
     pub inventory: Vec<String>,
     pub inventory_ignore_extensions: Option<Vec<String>>,
     pub inventory_ignore_patterns: Vec<String>,
+    /// `enable_plugins`, each without its collection.
+    pub inventory_plugins: Option<Vec<String>>,
+    /// The run stops if some source of the inventory cannot be parsed.
+    pub any_unparsed_is_failed: bool,
+    /// The run stops if none can.
+    pub unparsed_is_failed: bool,
     /// Characters that a variable's name may not have become `_` in the names of groups.
     pub force_valid_group_names: bool,
     /// `warning`, `error` or `ignore`.

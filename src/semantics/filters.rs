@@ -42,8 +42,8 @@ pub const NICE_JSON_FALLS_BACK: Behaviour = Behaviour::since(2, 7).until(2, 10);
 pub const NICE_JSON_IGNORES_SEPARATORS: Behaviour = Behaviour::since(2, 18);
 /// YAML is written by PyYAML's own emitter, which ends a lone plain scalar with `...` and keeps emoji.
 pub const PYTHON_YAML_EMITTER: Behaviour = Behaviour::before(2, 12);
-/// `strftime` calls universal time `GMT`.
-pub const UTC_IS_GMT: Behaviour = Behaviour::before(2, 21);
+/// `strftime` is the C library's, which calls universal time `GMT` and has no `%f`.
+pub const STRFTIME_IS_LIBCS: Behaviour = Behaviour::before(2, 21);
 /// `none | from_yaml_all` is an empty list.
 pub const NULL_HAS_NO_DOCUMENTS: Behaviour = Behaviour::since(2, 19);
 /// `to_datetime` reads the day before the month unless it is given a format.

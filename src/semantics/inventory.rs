@@ -14,3 +14,7 @@ pub const GROUP_PRIORITY: Behaviour = Behaviour::since(2, 4);
 pub const ANSIBLE_PORT: Behaviour = Behaviour::since(2, 0);
 /// `inventory_hostname_short` of an IP address is the whole address, and not its first number.
 pub const ADDRESSES_STAY_WHOLE: Behaviour = Behaviour::since(2, 13);
+/// In an INI inventory, `...` and a complex number such as `5j` are text.
+pub const ODD_LITERALS_ARE_TEXT: Behaviour = Behaviour::since(2, 19);
+/// An INI inventory cannot be read if it is named by a path with a comma in it.
+pub const COMMA_BREAKS_INI: Behaviour = Behaviour::since(2, 19);

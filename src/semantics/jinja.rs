@@ -18,6 +18,8 @@ pub const JINJA_EXTREMES: Behaviour = Behaviour::since(2, 11);
 pub const GROUPS_ARE_PLAIN: Behaviour = Behaviour::since(2, 3).until(2, 13);
 /// A method such as `__setitem__` is undefined, so that calling it changes nothing.
 pub const UNDERSCORE_METHODS_ARE_HIDDEN: Behaviour = Behaviour::since(2, 19);
+/// `sum` makes up for rounding, as Python does from 3.12, which 2.16 is the first to support.
+pub const COMPENSATED_SUMS: Behaviour = Behaviour::since(2, 16);
 /// `pprint` sorts keys and breaks lines.
 pub const PPRINT_LAYS_OUT: Behaviour = Behaviour::before(2, 19);
 

@@ -147,8 +147,9 @@ impl Sources {
             return Ok(file.clone());
         }
         let bytes = self.read_bytes(path)?;
-        let (text, secret) = (String::from_utf8_lossy(&bytes), is_vault(&bytes));
-        let text = if secret { self.decrypt(&text)?.into() } else { text.into() };
+        let secret = is_vault(&bytes);
+        let bytes = if secret { self.open(&String::from_utf8_lossy(&bytes))? } else { bytes };
+        let text = String::from_utf8_lossy(&bytes).into();
         let bad_byte = str::from_utf8(&bytes).err().map(|error| error.valid_up_to());
         let name = self.relative(path);
         let file =
@@ -158,9 +159,12 @@ impl Sources {
 
     /// The text in a vault's envelope.
     pub fn decrypt(&self, envelope: &str) -> Result<String, ReadError> {
+        Ok(String::from_utf8_lossy(&self.open(envelope)?).into_owned())
+    }
+
+    fn open(&self, envelope: &str) -> Result<Vec<u8>, ReadError> {
         let bytes = Envelope::parse(envelope).and_then(|envelope| envelope.open(&self.passwords));
-        let error = if self.has_all_passwords { ReadError::Undecryptable } else { ReadError::Locked };
-        Ok(String::from_utf8_lossy(&bytes.ok_or(error)?).into_owned())
+        bytes.ok_or(if self.has_all_passwords { ReadError::Undecryptable } else { ReadError::Locked })
     }
 
     fn read_bytes(&self, path: &Path) -> Result<Vec<u8>, ReadError> {

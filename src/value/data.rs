@@ -5,6 +5,7 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 
 use super::{Cause, List, Map, Undefined, Unknown};
+use crate::source::SourceFile;
 
 bitflags::bitflags! {
     /// The first three are put on values. The rest only describe content, in [`Value::deep_marks`].
@@ -47,6 +48,11 @@ const _: () = assert!(
 );
 
 impl Marks {
+    /// What a value takes from the file that it is read from.
+    pub fn of(file: &SourceFile) -> Self {
+        if file.secret { Self::SECRET } else { Self::empty() }
+    }
+
     /// The part that a result takes from its operands.
     pub fn spreading(self) -> Self {
         self & (Self::SECRET | Self::UNSAFE)

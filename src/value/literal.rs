@@ -81,6 +81,13 @@ impl Parser<'_> {
             }
             return Some(text.into());
         }
+        if let Some(rest) = self.rest.strip_prefix(['b', 'B']).filter(|rest| rest.starts_with(['\'', '"'])) {
+            self.rest = rest;
+            return self
+                .string()
+                .filter(|text| text.is_ascii() || rest.contains('\\'))
+                .map(|_| Unknown::unmodelled("bytes").into());
+        }
         let sign = ['-', '+'].into_iter().find(|sign| self.take(*sign));
         self.skip_space();
         let json_names = self.json_names;
@@ -89,6 +96,9 @@ impl Parser<'_> {
             (None, "True") => Some(true.into()),
             (None, "False") => Some(false.into()),
             (None, "None") => Some(Value::NULL),
+            (None, "...") => Some(Unknown::unmodelled("Python's `...`").into()),
+            (None, "set") => (self.take('(') && self.take(')')).then(|| Unknown::unmodelled("a Python set").into()),
+            (_, word) if is_imaginary(word) => Some(Unknown::unmodelled("a complex number").into()),
             (Some('-'), word) => number(word).map(|value| match value.data {
                 Data::Int(number) => (-number).into(),
                 Data::Float(number) => (-number).into(),
@@ -175,6 +185,11 @@ fn unescape(characters: &mut std::str::Chars, text: &mut String) -> Option<()> {
     text.push(char::from_u32(u32::from_str_radix(rest.get(digits.clone())?, radix).ok()?)?);
     *characters = rest[digits.end..].chars();
     Some(())
+}
+
+fn is_imaginary(word: &str) -> bool {
+    let size = word.strip_suffix(['j', 'J']).filter(|size| !size.starts_with(char::is_alphabetic));
+    size.is_some_and(|size| size.parse::<f64>().is_ok())
 }
 
 fn number(word: &str) -> Option<Value> {

@@ -31,7 +31,7 @@ pub(super) struct Authored<'a> {
 
 impl Authored<'_> {
     pub fn marks(self) -> Marks {
-        if self.file.secret { Marks::PARSED | Marks::SECRET } else { Marks::PARSED }
+        Marks::PARSED | Marks::of(self.file)
     }
 
     pub fn decrypt(self, envelope: &str, span: Span) -> Value {

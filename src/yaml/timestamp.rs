@@ -1,5 +1,6 @@
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use jiff::civil::{Date, Time};
 use regex::Regex;
 
@@ -56,5 +57,21 @@ impl Object for Timestamp {
 
     fn text(&self) -> String {
         self.iso_format(' ')
+    }
+
+    fn repr(&self) -> String {
+        let mut fields = vec![self.date.year().into(), self.date.month().into(), self.date.day().into()];
+        if let Some(time) = self.time {
+            fields.extend([time.hour(), time.minute(), time.second()].map(i32::from));
+            fields.push(time.subsec_nanosecond() / 1000);
+            while fields.len() > 5 && fields.pop_if(|field| *field == 0).is_some() {}
+        }
+        let zone = match self.offset.map(|minutes| minutes * 60) {
+            None => String::new(),
+            Some(0) => ", tzinfo=datetime.timezone.utc".into(),
+            Some(east @ 1..) => format!(", tzinfo=datetime.timezone(datetime.timedelta(seconds={east}))"),
+            Some(west) => format!(", tzinfo=datetime.timezone(datetime.timedelta(days=-1, seconds={}))", west + 86_400),
+        };
+        format!("datetime.{}({}{zone})", self.type_name(), fields.iter().format(", "))
     }
 }

@@ -16,6 +16,8 @@ pub struct Builder<'a> {
     pub engine: &'a Engine,
     pub sources: &'a Sources,
     pub semantics: &'a Semantics,
+    /// The sources as `-i` names them.
+    pub given: &'a [String],
     pub inventory: Inventory,
     pub diagnostics: Vec<Diagnostic>,
     /// `inventory_file` and `inventory_dir` of the hosts that the current source adds.
@@ -23,8 +25,9 @@ pub struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(engine: &'a Engine) -> Self {
+    pub fn new(given: &'a [String], engine: &'a Engine) -> Self {
         Self {
+            given,
             engine,
             sources: engine.sources(),
             semantics: engine.semantics(),

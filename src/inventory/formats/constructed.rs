@@ -6,11 +6,11 @@ use super::Builder;
 use crate::definition::Definitions;
 use crate::diagnostic::Diagnostic;
 use crate::inventory::change::valid_group_name;
-use crate::inventory::{HostId, VarsFolders, short_name};
+use crate::inventory::{GroupId, HostId, VarsFolders, short_name};
 use crate::semantics::templating::NATIVE_RESULTS;
 use crate::source::Span;
 use crate::template::{Plain, Resolver};
-use crate::value::{self, Data, Truth, Unknown, Value};
+use crate::value::{self, Data, Marks, Truth, Unknown, Value};
 use crate::yaml::Node;
 
 struct Plugin<'a, 'engine> {
@@ -86,7 +86,7 @@ impl<'engine> Plugin<'_, 'engine> {
                 value.and_then(|value| engine.finish(value, variables)).map(|value| value.truth())
             };
             match self.tolerate(truth, condition, host)? {
-                Some(Truth::True) => self.join(host, &name.to_value().text(), None, name.span)?,
+                Some(Truth::True) => self.join(host, &name.to_value(), None, name.span)?,
                 Some(Truth::Unknown(unknown)) => self.note_undecided(&unknown, condition.span),
                 Some(Truth::False) | None => {}
             }
@@ -114,19 +114,26 @@ impl<'engine> Plugin<'_, 'engine> {
         }
         let leading =
             if prefix.is_empty() && flag(self.options, "leading_separator") == Some(false) { "" } else { &separator };
-        let parent = (parent.truth().is_true() && !parent.is_omit()).then(|| parent.text());
-        names
-            .iter()
-            .try_for_each(|name| self.join(host, &format!("{prefix}{leading}{name}"), parent.as_deref(), entry.span))
+        let parent = Some(&parent).filter(|parent| parent.truth().is_true() && !parent.is_omit());
+        names.iter().try_for_each(|name| {
+            let group = Value::from(format!("{prefix}{leading}{name}")).marked(key.deep_marks().spreading());
+            self.join(host, &group, parent, entry.span)
+        })
     }
 
-    fn join(&mut self, host: HostId, group: &str, parent: Option<&str>, span: Span) -> Result<(), Diagnostic> {
-        let group = self.builder.add_group(&valid_group_name(group), span);
+    fn join(&mut self, host: HostId, group: &Value, parent: Option<&Value>, span: Span) -> Result<(), Diagnostic> {
+        let group = self.group(group, span);
         self.builder.inventory.join(host, group);
-        let Some(parent) = parent.map(|name| self.builder.add_group(&valid_group_name(name), span)) else {
-            return Ok(());
-        };
+        let Some(parent) = parent.map(|name| self.group(name, span)) else { return Ok(()) };
         self.builder.add_child(parent, group, span)
+    }
+
+    fn group(&mut self, name: &Value, span: Span) -> GroupId {
+        let valid = valid_group_name(&name.text());
+        if name.holds(Marks::SECRET) {
+            self.builder.inventory.add_secret_group(&valid, span, self.builder.semantics);
+        }
+        self.builder.add_group(&valid, span)
     }
 
     /// Before results were native, the expression was rendered as a template, so a number became text.

@@ -7,7 +7,9 @@ use super::Builder;
 use crate::definition::Definitions;
 use crate::diagnostic::{Diagnostic, near_miss};
 use crate::inventory::GroupId;
+use crate::inventory::address::is_number;
 use crate::inventory::change::group_name;
+use crate::semantics::inventory::ODD_LITERALS_ARE_TEXT;
 use crate::source::{SourceFile, Span};
 use crate::value::{Data, Marks, Value};
 
@@ -125,11 +127,22 @@ impl Reader<'_, '_> {
         self.builder.add_hosts(hosts, &vars, self.group, covering(span, hosts))
     }
 
-    /// A value is a Python literal if it can be one, and otherwise text.
     fn define(&self, vars: &mut Definitions, name: &str, text: &str, span: Span) {
-        let value = authored(&Value::from_literal(text).unwrap_or_else(|| text.into()));
-        let marks = if self.file.secret { Marks::SECRET } else { Marks::empty() };
-        vars.insert(name, value.marked(marks), covering(span, name));
+        vars.insert(name, authored(&self.value(text)).marked(Marks::of(self.file)), covering(span, name));
+    }
+
+    /// A Python literal if the text can be one, and otherwise the text. Ansible turns some literals back into text.
+    fn value(&self, text: &str) -> Value {
+        let is_imaginary =
+            text.strip_suffix('j').is_some_and(|size| is_number(size) && !size.starts_with('0') && size.len() < 16);
+        if (is_imaginary || text == "...") && self.builder.semantics.has(ODD_LITERALS_ARE_TEXT) {
+            return text.into();
+        }
+        let bytes = text
+            .strip_prefix(['b', 'B'])
+            .filter(|quoted| quoted.starts_with(['\'', '"']) && quoted.is_ascii() && !quoted.contains('\\'));
+        let decoded = bytes.and_then(Value::from_literal).filter(|value| value.as_str().is_some());
+        decoded.or_else(|| Value::from_literal(text)).unwrap_or_else(|| text.into())
     }
 
     fn finish(self) -> Result<(), Diagnostic> {

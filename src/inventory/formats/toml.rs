@@ -33,7 +33,7 @@ impl Document<'_> {
     }
 
     fn node(&self, value: &Spanned<DeValue>) -> Node {
-        let marks = if self.file.secret { Marks::SECRET } else { Marks::empty() };
+        let marks = Marks::of(self.file);
         let scalar = |value: Option<Value>| {
             NodeKind::Scalar(
                 value.unwrap_or_else(|| Unknown::unmodelled("a date or huge number in TOML").into()).marked(marks),

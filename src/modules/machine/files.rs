@@ -106,8 +106,7 @@ impl Machine<'_> {
             }
         }
         let read = source.and_then(|source| sources.read(source).ok()).filter(|file| file.bad_byte.is_none());
-        let read =
-            read.map(|file| Value::from(&file.text).marked(if file.secret { Marks::SECRET } else { Marks::empty() }));
+        let read = read.map(|file| Value::from(&file.text).marked(Marks::of(&file)));
         let content = rendered.cloned().or(read).or_else(|| call.argument(&["content"]));
         let is_plain = call.args.get("output_encoding").is_none() && call.args.get("decrypt").is_none();
         if makes_folder || self.has_folder(&path) {

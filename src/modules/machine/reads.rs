@@ -9,6 +9,7 @@ use sha1::{Digest, Sha1};
 
 use super::history::{covers, is_under};
 use super::{Aspect, Change, Machine, Place};
+use crate::template::lookups::wildcard;
 use crate::value::{Entries, Kind, Map, Unknown, Value};
 
 const FIND_OPTIONS: [&str; 8] = ["paths", "path", "name", "patterns", "pattern", "file_type", "recurse", "hidden"];
@@ -44,7 +45,7 @@ impl Machine<'_> {
         if let Some(content) = self.state(path, Aspect::Content).value()
             && let Some(text) = content.as_str()
         {
-            entries.push(("size", text.len().into()));
+            entries.push(("size", Value::from(text.len()).marked(content.marks.spreading())));
             if self.call.argument(&["get_checksum", "checksum_algorithm", "checksum", "checksum_algo"]).is_none() {
                 entries
                     .push(("checksum", Value::from(hex::encode(Sha1::digest(text))).marked(content.marks.spreading())));
@@ -93,8 +94,7 @@ impl Machine<'_> {
             None => Some(value.text().split(',').map(String::from).collect()),
         };
         let patterns = call.argument(&["patterns", "pattern"]).map_or(Some(vec!["*".into()]), listed)?;
-        let patterns: Vec<_> =
-            patterns.iter().map(|pattern| glob::Pattern::new(pattern).ok()).collect::<Option<_>>()?;
+        let patterns: Vec<_> = patterns.iter().map(|pattern| wildcard(pattern)).collect::<Option<_>>()?;
         let wanted = call.argument(&["file_type"]).unwrap_or_else(|| "file".into());
         let (wanted, mut found) = (wanted.as_str().filter(|_| call.args.first_unknown().is_none())?, Vec::new());
         for folder in listed(call.argument(&["paths", "path", "name"])?)? {

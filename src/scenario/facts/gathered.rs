@@ -52,7 +52,7 @@ pub(super) fn folder(path: &Path, sources: &Sources) -> Result<Facts, String> {
 fn read(path: &Path, sources: &Sources) -> Result<(String, arcstr::ArcStr, Marks), String> {
     let file =
         sources.read(path).map_err(|error| format!("cannot read the facts in {}: {error}", sources.relative(path)))?;
-    Ok((file.name.clone(), file.text.clone(), if file.secret { Marks::SECRET } else { Marks::empty() }))
+    Ok((file.name.clone(), file.text.clone(), Marks::of(&file)))
 }
 
 fn leading_json(text: &str) -> Result<(Json, &str), String> {

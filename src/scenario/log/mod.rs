@@ -85,8 +85,7 @@ impl Record {
     fn new(ending: Ending, result: Option<Json>, file: &SourceFile) -> Self {
         let result = result.filter(|result| result.get("censored").is_none()).and_then(|mut result| {
             result.as_object_mut()?.retain(|key, value| !key.starts_with("_ansible_") && value != OMITTED);
-            let marks = if file.secret { Marks::SECRET } else { Marks::empty() };
-            Some(Value::from_json(&result, &|text| text.into()).marked(marks))
+            Some(Value::from_json(&result, &|text| text.into()).marked(Marks::of(file)))
         });
         Self { ending, result }
     }

@@ -39,6 +39,11 @@ impl Config {
                 "inventory_ignore_patterns inventory.ignore_patterns",
                 "INVENTORY_IGNORE_REGEX",
             ),
+            inventory_plugins: settings
+                .list("inventory.enable_plugins", "INVENTORY_ENABLED")
+                .map(|names| names.iter().filter_map(|name| name.rsplit('.').next()).map(String::from).collect()),
+            any_unparsed_is_failed: is_on("inventory.any_unparsed_is_failed", "INVENTORY_ANY_UNPARSED_IS_FAILED"),
+            unparsed_is_failed: is_on("inventory.unparsed_is_failed", "INVENTORY_UNPARSED_FAILED"),
             force_valid_group_names: group_names.is_some_and(|choice| !["never", "ignore"].contains(&&*choice)),
             host_pattern_mismatch: settings.text("inventory.host_pattern_mismatch", "HOST_PATTERN_MISMATCH"),
             roles_path: settings.paths("roles_path", "ROLES_PATH", ':').unwrap_or_else(default_roles),

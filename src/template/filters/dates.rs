@@ -1,13 +1,13 @@
 //! Python's `datetime` and `timedelta`: the filters that make them, and what can be done with them.
 
+use itertools::Itertools;
 use jiff::civil::{DateTime, date};
 use jiff::fmt::strtime::{BrokenDownTime, Config, PosixCustom};
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, ZonedDateTime};
 
-use super::numbers::float;
-use super::operands::{Outcome, Stop, failure, flag, given, offered, required, string, string_or};
-use crate::semantics::filters::{DAY_BEFORE_MONTH, STRFTIME_UTC, UTC_IS_GMT};
+use super::operands::{Outcome, Stop, failure, flag, float, given, offered, required, string, string_or};
+use crate::semantics::filters::{DAY_BEFORE_MONTH, STRFTIME_IS_LIBCS, STRFTIME_UTC};
 use crate::template::{Arguments, Context, Function, Input};
 use crate::value::{CauseKind, Error, Kind, Object, Result, Unknown, Value};
 use crate::yaml::Timestamp;
@@ -25,7 +25,7 @@ impl Object for Gap {
     }
 
     fn text(&self) -> String {
-        let (days, seconds, fraction) = self.parts();
+        let [days, seconds, fraction] = self.parts().map(|(_, size)| size);
         let days = match days {
             0 => String::new(),
             1 | -1 => format!("{days} day, "),
@@ -34,12 +34,23 @@ impl Object for Gap {
         let fraction = if fraction == 0 { String::new() } else { format!(".{fraction:06}") };
         format!("{days}{}:{:02}:{:02}{fraction}", seconds / 3600, seconds / 60 % 60, seconds % 60)
     }
+
+    fn repr(&self) -> String {
+        let given = self.parts().into_iter().filter(|(_, size)| *size != 0);
+        let parts = given.map(|(name, size)| format!("{name}={size}")).join(", ");
+        format!("datetime.timedelta({})", if self.is_true() { &parts } else { "0" })
+    }
+
+    fn is_true(&self) -> bool {
+        self.0 != 0
+    }
 }
 
 impl Gap {
-    /// Days, seconds and microseconds, of which only the first can be negative.
-    fn parts(&self) -> (i64, i64, i64) {
-        (self.0.div_euclid(DAY), self.0.rem_euclid(DAY) / SECOND, self.0.rem_euclid(SECOND))
+    /// Only the days can be negative.
+    fn parts(&self) -> [(&'static str, i64); 3] {
+        let (days, rest) = (self.0.div_euclid(DAY), self.0.rem_euclid(DAY));
+        [("days", days), ("seconds", rest / SECOND), ("microseconds", rest % SECOND)]
     }
 }
 
@@ -53,25 +64,38 @@ fn since_epoch(timestamp: &Timestamp) -> i64 {
     local - i64::from(timestamp.offset.unwrap_or(0)) * 60 * SECOND
 }
 
-fn refuse_directives(format: &str, unmodelled: &str) -> Outcome<()> {
-    let mut directives = format.split("%%").flat_map(|part| part.split('%').skip(1));
-    match directives.find_map(|rest| rest.chars().next().filter(|letter| unmodelled.contains(*letter))) {
-        Some(letter) => Err(Stop::Unmodelled(format!("`%{letter}`"))),
-        None => Ok(()),
-    }
+/// The character after each `%`.
+fn directives(format: &str) -> impl Iterator<Item = char> {
+    format.split("%%").flat_map(|part| part.split('%').skip(1)).filter_map(|rest| rest.chars().next())
+}
+
+fn refuse_directives(format: &str, is_unmodelled: impl Fn(char) -> bool) -> Outcome<()> {
+    directives(format)
+        .find(|letter| is_unmodelled(*letter))
+        .map_or(Ok(()), |letter| Err(Stop::Unmodelled(format!("`%{letter}`"))))
+}
+
+/// What Python demands of a time and jiff does not: four digits in a year, and a space wherever the format has one.
+fn has_shape(text: &str, format: &str, timestamp: &Timestamp) -> bool {
+    let has_full_year = !format.contains("%Y") || text.contains(&format!("{:04}", timestamp.date.year()));
+    has_full_year && text.split_whitespace().count() >= format.split_whitespace().count()
 }
 
 pub(super) fn to_datetime(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     let [format] = arguments.bind(["format"])?;
     let format =
         string_or(format, if context.has(DAY_BEFORE_MONTH) { "%Y-%d-%m %H:%M:%S" } else { "%Y-%m-%d %H:%M:%S" })?;
-    refuse_directives(format, "cxXGuUVwW")?;
+    // jiff reads directives that Python may lack, and joins an hour with `AM` or `PM` by other rules.
+    let has_twelve_hours = format.contains("%I") && format.contains("%p");
+    refuse_directives(format, |letter| {
+        !("aAbBdfHjmMSyYzZ".contains(letter) || has_twelve_hours && "Ip".contains(letter))
+    })?;
     let text = string(input)?;
     // Python reads `Z` and an offset with a colon as `%z`, and two names of UTC as `%Z`.
     let zones = ["%z", "%:z", "Z"].into_iter().flat_map(|offset| ["UTC", "GMT"].map(|name| (offset, name)));
     let parsed = zones.into_iter().find_map(|(offset, name)| {
         let parts = BrokenDownTime::parse(format.replace("%z", offset).replace("%Z", name), text).ok()?;
-        timestamp_from(&parts, format.contains("%z"))
+        timestamp_from(&parts, format.contains("%z")).filter(|timestamp| has_shape(text, format, timestamp))
     });
     match parsed {
         None if format.contains("%Z") => Err(Stop::Unmodelled("the name of a time zone".into())),
@@ -97,7 +121,7 @@ fn with_directive(format: &str, directive: &str, text: &str) -> String {
 }
 
 fn format(time: &ZonedDateTime, format: &str) -> Outcome<Value> {
-    refuse_directives(format, "NQq.:")?;
+    refuse_directives(format, |letter| "NQq.:".contains(letter))?;
     let microseconds = format!("{:06}", time.subsec_nanosecond() / 1000);
     let format = with_directive(format, "%f", &microseconds);
     let config = Config::new().custom(PosixCustom::new()).lenient(true);
@@ -112,7 +136,8 @@ fn local_zone() -> Stop {
 pub(super) fn strftime(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     let [second, utc] = arguments.bind(["second", "utc"])?;
     let (pattern, utc) = (string(input)?, flag(offered(context, STRFTIME_UTC, utc, "utc")?, false)?);
-    let pattern = &with_directive(pattern, "%Z", if utc && context.has(UTC_IS_GMT) { "GMT" } else { "%Z" });
+    let for_libc = || with_directive(&with_directive(pattern, "%Z", if utc { "GMT" } else { "%Z" }), "%f", "%%f");
+    let pattern = &if context.has(STRFTIME_IS_LIBCS) { for_libc() } else { pattern.into() };
     let second = float(given(second).ok_or_else(|| Unknown::new(CauseKind::Runtime, "the current time"))?)?;
     let instant = SignedDuration::try_from_secs_f64(second).and_then(jiff::Timestamp::from_duration);
     let instant = instant.map_err(|_| failure(format!("{second} is beyond the calendar")))?;
@@ -128,8 +153,7 @@ pub(super) fn strftime(context: &dyn Context, input: &Value, arguments: &Argumen
 
 /// `value.name`, if the value is a date or a gap that has it.
 pub fn attribute(value: &Value, name: &str) -> Option<Value> {
-    if let Some((days, seconds, microseconds)) = value.as_object::<Gap>().map(Gap::parts) {
-        let parts = [("days", days), ("seconds", seconds), ("microseconds", microseconds)];
+    if let Some(parts) = value.as_object::<Gap>().map(Gap::parts) {
         return parts.into_iter().find(|(part, _)| *part == name).map(|(_, number)| number.into());
     }
     let Timestamp { date, time, .. } = *value.as_object()?;
@@ -185,7 +209,7 @@ fn weekday(timestamp: &Timestamp) -> i32 {
 }
 
 fn format_timestamp(timestamp: &Timestamp, pattern: &str) -> Outcome<Value> {
-    refuse_directives(pattern, if timestamp.offset.is_some() { "sZ" } else { "szZ" })?;
+    refuse_directives(pattern, |letter| "sZ".contains(letter) || letter == 'z' && timestamp.offset.is_none())?;
     let zone = Offset::from_seconds(timestamp.offset.unwrap_or(0) * 60).map(TimeZone::fixed);
     format(
         &zone.and_then(|zone| civil(timestamp).to_zoned_datetime(zone)).map_err(|error| failure(error.to_string()))?,

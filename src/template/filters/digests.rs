@@ -3,7 +3,7 @@
 use sha2::Digest;
 use uuid::Uuid;
 
-use super::operands::{Outcome, Stop, failure, flag, given, integer, offered, required, string, string_or};
+use super::operands::{Outcome, Stop, failure, flag, given, offered, required, string, string_or};
 use crate::semantics::Limit;
 use crate::semantics::filters::{DERIVED_SALT, MANY_HASH_ROUNDS, UNKNOWN_DIGEST_FAILS, UUID_NAMESPACE};
 use crate::source::{is_vault, open_vault, seal_vault};
@@ -50,7 +50,8 @@ pub(super) fn crc32(_: &dyn Context, input: &Value, arguments: &Arguments) -> Ou
 pub(super) fn to_uuid(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     let [namespace] = arguments.bind(["namespace"])?;
     let namespace = string_or(offered(context, UUID_NAMESPACE, namespace, "namespace")?, ANSIBLE_NAMESPACE)?;
-    let namespace = Uuid::parse_str(namespace).map_err(|_| failure(format!("`{namespace}` is not a UUID")))?;
+    let namespace = Uuid::parse_str(namespace.trim_matches(['{', '}']))
+        .map_err(|_| failure(format!("`{namespace}` is not a UUID")))?;
     Ok(Uuid::new_v5(&namespace, input.text().as_bytes()).to_string().into())
 }
 
@@ -60,15 +61,21 @@ fn random_salt() -> Stop {
 
 pub(super) fn password_hash(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     let [scheme, salt, _, rounds, _] = arguments.bind(["hashtype", "salt", "salt_size", "rounds", "ident"])?;
-    let password = string(input)?;
-    let salt = salt.filter(|salt| salt.truth().is_true()).ok_or_else(random_salt)?.text();
+    let password = if context.has(DERIVED_SALT) { input.text() } else { string(input)?.into() };
+    let salt = salt.filter(|salt| salt.truth().is_true()).ok_or_else(random_salt)?;
+    if salt.as_str().is_none() && context.has(DERIVED_SALT)
+        || given(rounds).is_some_and(|rounds| rounds.as_int().is_none())
+    {
+        return Err(Stop::Unmodelled("a salt that is not text, or rounds that are".into()));
+    }
+    let salt = salt.text();
     let (identifier, longest_salt, many_rounds) = match string_or(scheme, "sha512")?.trim_end_matches("_crypt") {
         "md5" if given(rounds).is_none() => (1, 8, None),
         "sha256" => (5, 16, Some(535_000)),
         "sha512" => (6, 16, Some(656_000)),
         _ => return Err(Stop::Unmodelled("that scheme".into())),
     };
-    let rounds = given(rounds).map(integer).transpose()?.or(many_rounds.filter(|_| context.has(MANY_HASH_ROUNDS)));
+    let rounds = rounds.and_then(Value::as_int).or(many_rounds.filter(|_| context.has(MANY_HASH_ROUNDS)));
     let rounds = rounds.unwrap_or(PLAIN_ROUNDS);
     // What happens beyond these bounds depends on whether the controller has passlib.
     let is_usual_salt =
@@ -78,7 +85,7 @@ pub(super) fn password_hash(context: &dyn Context, input: &Value, arguments: &Ar
     }
     let salt = if context.has(DERIVED_SALT) { derived_salt(salt.as_bytes(), longest_salt).into() } else { salt };
     let rounds = if rounds == PLAIN_ROUNDS { String::new() } else { format!("rounds={rounds}$") };
-    let hashed = pwhash::unix::crypt(password, &format!("${identifier}${rounds}{salt}"));
+    let hashed = pwhash::unix::crypt(&*password, &format!("${identifier}${rounds}{salt}"));
     hashed.map(Value::from).map_err(|error| failure(error.to_string()))
 }
 
@@ -95,8 +102,16 @@ pub(super) fn vault(_: &dyn Context, input: &Value, arguments: &Arguments) -> Ou
     if flag(wrap, false)? {
         return Err(Stop::Unmodelled("`wrap_object`".into()));
     }
-    let salt = string(given(salt).ok_or_else(random_salt)?)?;
-    Ok(seal_vault(text.as_bytes(), secret.as_bytes(), salt.as_bytes(), string_or(label, "filter_default")?).into())
+    if is_vault(text.as_bytes()) {
+        return Err(failure("the text is encrypted already"));
+    }
+    let salt = given(salt).ok_or_else(random_salt)?;
+    if salt.truth().is_false() {
+        return Err(failure("the salt is empty"));
+    }
+    let label =
+        label.map_or("filter_default".into(), |label| if label.truth().is_true() { label.text() } else { "".into() });
+    Ok(seal_vault(text.as_bytes(), secret.as_bytes(), salt.text().as_bytes(), &label).into())
 }
 
 pub(super) fn unvault(_: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {

@@ -1,11 +1,10 @@
-//! Base64 and URLs.
+//! Base64.
 
 use base64::Engine;
 use base64::engine::DecodePaddingMode;
 use base64::engine::general_purpose::{GeneralPurpose, GeneralPurposeConfig, STANDARD, URL_SAFE};
-use percent_encoding::percent_decode_str;
 
-use super::operands::{Outcome, Stop, failure, flag, offered, string, string_or};
+use super::operands::{Outcome, Stop, failure, flag, offered, string_or};
 use crate::semantics::filters::{BASE64_ENCODING, BASE64_URLSAFE};
 use crate::template::{Arguments, Context};
 use crate::value::Value;
@@ -70,52 +69,4 @@ fn base64_digits(text: &str) -> Option<Vec<u8>> {
         }
     }
     digits.len().is_multiple_of(4).then_some(digits)
-}
-
-pub(super) fn urldecode(_: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
-    arguments.bind([])?;
-    Ok(percent_decode_str(&string(input)?.replace('+', " ")).decode_utf8_lossy().as_ref().into())
-}
-
-pub(super) fn urlsplit(_: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
-    let [wanted, _] = arguments.bind(["query", "alias"])?;
-    let url = string(input)?.trim_start_matches(|character| character <= ' ').replace(['\t', '\r', '\n'], "");
-    let is_scheme = |scheme: &str| {
-        scheme.starts_with(|first: char| first.is_ascii_alphabetic())
-            && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))
-    };
-    let (scheme, rest) = url.split_once(':').filter(|(scheme, _)| is_scheme(scheme)).unwrap_or(("", &url));
-    let (rest, fragment) = rest.split_once('#').unwrap_or((rest, ""));
-    let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
-    let (netloc, path) =
-        rest.strip_prefix("//").map_or(("", rest), |rest| rest.split_at(rest.find('/').unwrap_or(rest.len())));
-    let (user, place) = netloc.rsplit_once('@').map_or((None, netloc), |(user, place)| (Some(user), place));
-    let (hostname, port) =
-        host_and_port(place).ok_or_else(|| failure(format!("{} has a bad host or port", input.shown())))?;
-    let parts = Value::map([
-        ("fragment", fragment.into()),
-        ("hostname", Some(hostname.to_lowercase()).filter(|name| !name.is_empty()).into()),
-        ("netloc", netloc.into()),
-        ("password", user.and_then(|user| Some(user.split_once(':')?.1)).into()),
-        ("path", path.into()),
-        ("port", port.map(i64::from).into()),
-        ("query", query.into()),
-        ("scheme", scheme.to_lowercase().into()),
-        ("username", user.and_then(|user| user.split(':').next()).into()),
-    ]);
-    match string_or(wanted, "")? {
-        "" => Ok(parts),
-        wanted => parts.get(wanted).ok_or_else(|| failure(format!("a URL has no part `{wanted}`"))),
-    }
-}
-
-fn host_and_port(place: &str) -> Option<(&str, Option<u16>)> {
-    let (host, port) = match place.split_once('[') {
-        Some((_, bracketed)) => {
-            let (host, after) = bracketed.split_once(']')?;
-            (host, after.split_once(':').map_or("", |(_, port)| port))
-        }
-        None => place.split_once(':').unwrap_or((place, "")),
-    };
-    Some((host, if port.is_empty() { None } else { Some(port.parse().ok()?) }))
 }

@@ -37,6 +37,7 @@ mod sets;
 mod tables;
 #[cfg(test)]
 mod tests;
+pub(super) mod urls;
 mod yaml;
 
 use self::operands::{Outcome, Stop};
@@ -83,8 +84,8 @@ filters! { builtin:
 
     "b64encode" => Known -> Str, encodings::b64encode;
     "b64decode" => Known -> Str, encodings::b64decode;
-    "urldecode" => Known -> Str, encodings::urldecode;
-    "urlsplit" => Known -> Any, encodings::urlsplit;
+    "urldecode" => Known -> Str, urls::urldecode;
+    "urlsplit" => Known -> Any, urls::urlsplit;
     "hash" => Known -> Str, digests::hash;
     "sha1" | "checksum" => Known -> Str, digests::fixed::<sha1::Sha1>;
     "md5" => Known -> Str, digests::fixed::<md5::Md5>;

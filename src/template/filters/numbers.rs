@@ -1,6 +1,6 @@
 //! Powers, sizes and durations.
 
-use super::operands::{Outcome, Stop, failure, flag, given, number, required, string, string_or};
+use super::operands::{Outcome, Stop, failure, flag, float, given, number, required, string, string_or};
 use crate::semantics::filters::STRICT_SIZES;
 use crate::template::{Arguments, Context};
 use crate::value::Value;
@@ -36,11 +36,6 @@ pub(super) fn root(_: &dyn Context, input: &Value, arguments: &Arguments) -> Out
         0.0 => f64::NAN,
         _ => input.powf(degree.recip()),
     })
-}
-
-/// Python's `float()`, which takes text too.
-pub(super) fn float(value: &Value) -> Outcome<f64> {
-    value.as_str().and_then(|text| text.trim().parse().ok()).map_or_else(|| number(value), Ok)
 }
 
 fn size_of(rank: usize) -> f64 {

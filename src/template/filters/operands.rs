@@ -1,13 +1,13 @@
 //! How a filter takes its operands apart, and how it stops short of a value.
-
-use std::borrow::Cow;
+//!
+//! These are the demands of `jinja::operands` for filters that look inside containers, where an unknown may lie.
 
 use crate::semantics::Behaviour;
 use crate::semantics::templating::LAZY_CONTAINERS;
 use crate::template::jinja::operands as shared;
 pub(super) use crate::template::jinja::operands::{given, required, yielded};
 use crate::template::{Arguments, Context, View, jinja, objects, operators};
-use crate::value::{Data, Error, Kind, ListKind, Map, Marks, Result, Truth, UndefinedKind, Unknown, Value};
+use crate::value::{Data, Error, Kind, ListKind, Map, Marks, Result, Truth, Unknown, Value};
 
 pub(super) enum Stop {
     Failed(Error),
@@ -113,10 +113,7 @@ pub(super) fn flag(argument: Option<&Value>, default: bool) -> Outcome<bool> {
 }
 
 pub(super) fn string(value: &Value) -> Outcome<&str> {
-    match known(value)?.text() {
-        Cow::Borrowed(text) => Ok(text),
-        Cow::Owned(_) => Err(wrong_type("text", value)),
-    }
+    Ok(shared::string(known(value)?)?)
 }
 
 pub(super) fn string_or<'a>(argument: Option<&'a Value>, default: &'a str) -> Outcome<&'a str> {
@@ -124,11 +121,16 @@ pub(super) fn string_or<'a>(argument: Option<&'a Value>, default: &'a str) -> Ou
 }
 
 pub(super) fn integer(value: &Value) -> Outcome<i64> {
-    known(value)?.as_int().ok_or_else(|| wrong_type("an integer", value))
+    Ok(shared::integer(known(value)?)?)
 }
 
 pub(super) fn number(value: &Value) -> Outcome<f64> {
-    known(value)?.as_float().ok_or_else(|| wrong_type("a number", value))
+    Ok(shared::number(known(value)?)?)
+}
+
+/// A number, or text that spells one.
+pub(super) fn float(value: &Value) -> Outcome<f64> {
+    shared::to_float(value).map_or_else(|| number(value), Ok)
 }
 
 /// Python's `Sequence`, without text.
@@ -155,18 +157,12 @@ pub(super) fn taken(container: &Value, part: &Value) -> Value {
     part.clone().marked(container.marks.spreading())
 }
 
-/// A generator fails when it reaches a faulty element. A list only holds it.
-fn element(list: &Value, item: &Value) -> Outcome<Value> {
-    match item.as_undefined().map(|undefined| &undefined.kind) {
-        Some(UndefinedKind::Broken(error)) if shared::is_generator(list) => Err(error.clone().into()),
-        _ => Ok(taken(list, item)),
-    }
-}
-
 /// What Python's `for` meets.
 pub(super) fn elements(value: &Value) -> Outcome<Vec<Value>> {
     match &known(value)?.data {
-        Data::List(list) => list.iter().map(|item| element(value, item)).collect(),
+        Data::List(list) => {
+            list.iter().map(|item| Ok(shared::reached(taken(value, item), shared::is_generator(value))?)).collect()
+        }
         Data::Map(_) => Ok(closed(value)?.keys().map(|key| taken(value, key)).collect()),
         Data::Str(text) => Ok(text.chars().map(|character| taken(value, &character.to_string().into())).collect()),
         _ if objects::is_blank(value) => Ok(Vec::new()),

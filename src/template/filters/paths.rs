@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::operands::{Outcome, Stop, failure, given, is_sequence, sequence, string, string_or};
+use super::operands::{Outcome, Stop, failure, given, is_sequence, sequence, string, string_or, taken};
 use crate::source::Presence;
 use crate::template::regex::{Flags, Regex};
-use crate::template::{Arguments, Context, lookups};
+use crate::template::{Arguments, Context, lookups, uncertain};
 use crate::value::{CauseKind, Unknown, Value};
 
 const WINDOWS_SEPARATORS: [char; 2] = ['\\', '/'];
@@ -136,11 +136,10 @@ pub(super) fn fileglob(context: &dyn Context, input: &Value, arguments: &Argumen
     Ok(found.into_iter().map(file).flatten_ok().collect::<Outcome<Vec<Value>>>()?.into())
 }
 
-/// A variable of the controller's environment; nothing if the scenario says that it is empty.
-fn environment(context: &dyn Context, name: &str) -> Outcome<Option<String>> {
+/// A variable of the controller's environment; nothing if the scenario says that it is not set.
+fn environment(context: &dyn Context, name: &str) -> Outcome<Option<Value>> {
     let value = context.resolver().stubbed_lookup("env", &name.into());
-    let value = value.ok_or_else(|| Unknown::new(CauseKind::Environment, name))?;
-    Ok(Some(value.text().into_owned()).filter(|text| !text.is_empty()))
+    Ok(Some(value.ok_or_else(|| Unknown::new(CauseKind::Environment, name))?).filter(|value| !value.is_null()))
 }
 
 pub(super) fn expanduser(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
@@ -149,20 +148,22 @@ pub(super) fn expanduser(context: &dyn Context, input: &Value, arguments: &Argum
     if !rest.is_empty() && !rest.starts_with('/') {
         return Err(Stop::Unmodelled("another user's home".into()));
     }
+    // Without the variable, Python asks the system for the user's home.
     let home = environment(context, "HOME")?.ok_or_else(|| Unknown::new(CauseKind::Environment, "HOME"))?;
-    Ok(format!("{}{rest}", if rest.is_empty() { &home } else { home.trim_end_matches('/') }).into())
+    let path = format!("{}{rest}", home.text().trim_end_matches('/'));
+    Ok(taken(&home, &if path.is_empty() { "/".into() } else { path.into() }))
 }
 
 pub(super) fn expandvars(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     arguments.bind([])?;
-    let (text, mut out, mut copied) = (string(input)?, String::new(), 0);
-    for found in
-        Regex::new(r"\$(?:(\w+)|\{([^}]*)\})", Flags::ASCII, context.semantics())?.find_all(text, usize::MAX)?
-    {
+    let (text, mut parts, mut copied) = (string(input)?, Vec::new(), 0);
+    let reference = Regex::new(r"\$(?:(\w+)|\{([^}]*)\})", Flags::ASCII, context.semantics())?;
+    for found in reference.find_all(text, usize::MAX)? {
         if let Some(value) = environment(context, found.group(1).or(found.group(2)).unwrap_or_default())? {
-            out.extend([&text[copied..found.range().start], &value]);
+            parts.extend([text[copied..found.range().start].into(), value]);
             copied = found.range().end;
         }
     }
-    Ok((out + &text[copied..]).into())
+    parts.push(text[copied..].into());
+    Ok(uncertain::concatenate(context, &parts)?)
 }

@@ -77,6 +77,8 @@ fn what_is_not_fixed_says_why() {
         ("'~/a' | expanduser", CauseKind::Environment),
         ("'/etc/*' | fileglob", CauseKind::File),
         ("[1] | to_yaml(canonical=true)", CauseKind::Unmodelled),
+        ("'2024-02-29' | to_datetime('%F')", CauseKind::Unmodelled),
+        ("'01:00 PM' | to_datetime('%H:%M %p')", CauseKind::Unmodelled),
     ];
     for (expression, expected) in table {
         let value = evaluate("2.21", expression).unwrap();

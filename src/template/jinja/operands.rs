@@ -31,11 +31,27 @@ pub fn flag(argument: Option<&Value>) -> bool {
     argument.is_some_and(|value| value.truth().is_true())
 }
 
-pub fn string(value: &Value) -> Result<Cow<'_, str>> {
-    match value.data {
-        Data::Str(_) | Data::Omit => Ok(value.text()),
+pub fn string(value: &Value) -> Result<&str> {
+    match (&value.data, value.text()) {
+        (Data::Str(_) | Data::Omit, Cow::Borrowed(text)) => Ok(text),
         _ => Err(wrong_type("text", value)),
     }
+}
+
+pub fn number(value: &Value) -> Result<f64> {
+    value.as_float().ok_or_else(|| wrong_type("a number", value))
+}
+
+/// Python's `float(value)`, which takes text too.
+pub fn to_float(value: &Value) -> Option<f64> {
+    value.as_float().or_else(|| without_separators(value.as_str()?.trim(), 10)?.parse().ok())
+}
+
+/// Python allows one `_` between two digits.
+pub fn without_separators(text: &str, radix: u32) -> Option<String> {
+    let is_digit = |character: char| character.is_digit(radix);
+    let between_digits = |(at, _)| text[..at].ends_with(is_digit) && text[at + 1..].starts_with(is_digit);
+    text.match_indices('_').all(between_digits).then(|| text.replace('_', ""))
 }
 
 pub fn integer(value: &Value) -> Result<i64> {
@@ -57,18 +73,21 @@ pub fn is_generator(value: &Value) -> bool {
 
 /// Whether there may be more in it than can be listed.
 pub fn is_open(value: &Value) -> bool {
-    value.as_unknown().is_some() || value.as_map().is_some_and(|map| map.rest().is_some())
+    uncertain::hiding_items(value).is_some()
 }
 
-/// What iterating gives, one by one: a generator fails only when its faulty element is reached.
+/// An element as it is reached. A generator fails there if it is faulty, whereas a list only holds it.
+pub fn reached(element: Value, in_generator: bool) -> Result<Value> {
+    match element.as_undefined().map(|undefined| &undefined.kind) {
+        Some(UndefinedKind::Broken(error)) if in_generator => Err(error.clone()),
+        _ => Ok(element),
+    }
+}
+
+/// What iterating gives, one by one.
 pub fn lazy_elements(context: &dyn Context, value: &Value) -> Result<impl Iterator<Item = Result<Value>> + use<>> {
     let is_lazy = is_generator(value);
-    Ok(operators::iterate(context, value)?.into_iter().map(move |element| {
-        match element.as_undefined().map(|undefined| &undefined.kind) {
-            Some(UndefinedKind::Broken(error)) if is_lazy => Err(error.clone()),
-            _ => Ok(element),
-        }
-    }))
+    Ok(operators::iterate(context, value)?.into_iter().map(move |element| reached(element, is_lazy)))
 }
 
 /// What iterating gives. The caller deals with [`is_open`] first.

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::options::Options;
 use super::{Found, each_term, find_file};
@@ -27,13 +28,16 @@ fn missing(folder: &str, name: &Value) -> Error {
 
 /// The text of a file under `files`, or the unknown that stands for it.
 pub(super) fn contents(context: &dyn Context, name: &Value) -> Result<Value> {
-    let path = match search(context, "files", &string(name)?) {
+    let path = match search(context, "files", string(name)?) {
         Found::At(path) => path,
         Found::Outside(_) => return Ok(outside(Path::new(&name.shown_text()), Kind::Str).into()),
         Found::Missing => return Err(missing("files", name)),
     };
     match context.sources().read(&path) {
-        Ok(file) => Ok(Value::from(&file.text).marked(if file.secret { Marks::SECRET } else { Marks::empty() })),
+        Ok(file) if file.bad_byte.is_some() => {
+            Ok(unmodelled("a file that is not UTF-8", Kind::Str).marked(Marks::of(&file)))
+        }
+        Ok(file) => Ok(Value::from(&file.text).marked(Marks::of(&file))),
         Err(ReadError::Locked) => {
             Ok(Unknown::new(CauseKind::Vault, context.sources().relative(&path)).of_kind(Kind::Str).into())
         }
@@ -71,7 +75,7 @@ pub fn template(context: &dyn Context, terms: &Value, arguments: &Arguments) -> 
             return Ok(Value::list([Unknown { id: 0, ..Unknown::derive("template", Kind::Any, [term, &given]) }]));
         }
         let options = template_options(context, term, arguments);
-        let rendered = match search(context, "templates", &string(term)?) {
+        let rendered = match search(context, "templates", string(term)?) {
             Found::At(path) => {
                 context.resolver().with_variables(&variables, &mut || context.render_file(&path, &options))?
             }
@@ -90,10 +94,14 @@ fn template_options(context: &dyn Context, name: &Value, arguments: &Arguments) 
     Arguments { positional: Vec::new(), named: own.into_iter().chain(arguments.named.clone()).collect() }
 }
 
+/// A shell pattern as Python's `fnmatch` reads it, to which `**` is only `*` twice.
+pub fn wildcard(pattern: &str) -> Option<Pattern> {
+    Pattern::new(&pattern.chars().dedup_by(|one, next| (*one, *next) == ('*', '*')).collect::<String>()).ok()
+}
+
 /// The entries of a folder that a shell pattern matches, sorted. The file system's own order is not reproducible.
 pub fn matching(sources: &Sources, folder: &Path, pattern: &str) -> Vec<PathBuf> {
-    let single_stars: String = pattern.chars().dedup_by(|one, next| (*one, *next) == ('*', '*')).collect();
-    let compiled = Pattern::new(&single_stars);
+    let compiled = wildcard(pattern);
     let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
     let matches = |name: &String| compiled.as_ref().map_or(name == pattern, |glob| glob.matches_with(name, options));
     sources.list(folder).into_iter().filter(matches).map(|name| folder.join(name)).collect()
@@ -107,7 +115,7 @@ pub fn fileglob(context: &dyn Context, terms: &Value, _: &Arguments) -> Result<V
         let (folders, pattern) = match text.rsplit_once('/') {
             None => {
                 let bases = context.resolver().search_path();
-                (bases.iter().flat_map(|base| [base.join("files"), base.clone()]).collect(), &*text)
+                (bases.iter().flat_map(|base| [base.join("files"), base.clone()]).collect(), text)
             }
             Some((folder, pattern)) => match search(context, "files", if folder.is_empty() { "/" } else { folder }) {
                 Found::At(path) => (vec![path], pattern),
@@ -125,7 +133,7 @@ pub fn fileglob(context: &dyn Context, terms: &Value, _: &Arguments) -> Result<V
 }
 
 pub fn filetree(context: &dyn Context, terms: &Value, arguments: &Arguments) -> Result<Value> {
-    let mut seen = Vec::new();
+    let mut seen = FxHashSet::default();
     each_term(context, terms, |term| {
         // Only the folder above is sought; the last part is taken to lie in it.
         let text = string(term)?;
@@ -142,14 +150,12 @@ pub fn filetree(context: &dyn Context, terms: &Value, arguments: &Arguments) -> 
             let paths = names.iter().map(|name| folder.join(name));
             let is_folder = |path: &PathBuf| context.sources().probe(&root.join(path)) == Presence::Directory;
             let (inner, files): (Vec<_>, Vec<_>) = paths.partition(is_folder);
-            for path in inner.iter().chain(&files).filter(|path| !seen.contains(*path)) {
-                entries.push((path.clone(), tree_entry(context.sources(), &root, path)));
-            }
+            let unseen = inner.iter().chain(&files).filter(|path| seen.insert(path.to_path_buf()));
+            entries.extend(unseen.map(|path| tree_entry(context.sources(), &root, path)));
             folders.extend(inner.into_iter().rev().filter(|path| !context.sources().is_link(&root.join(path))));
             context.within(Limit::Items, entries.len())?;
         }
-        seen.extend(entries.iter().map(|(path, _)| path.clone()));
-        Ok(Value::list(entries.into_iter().map(|(_, entry)| entry)))
+        Ok(entries.into())
     })
 }
 

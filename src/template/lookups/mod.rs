@@ -12,6 +12,7 @@ mod tables;
 mod variables;
 
 pub(super) use files::matching;
+pub use files::wildcard;
 pub use first_found::{folder_of, loop_arguments};
 pub use search::{Found, find_file};
 

@@ -28,10 +28,10 @@ pub fn sequence(context: &dyn Context, terms: &Value, arguments: &Arguments) -> 
     }
     each_term(context, terms, |term| {
         let (term, mut options) = (string(term)?, keywords.clone());
-        if let Some(parts) = SHORT_FORM.captures(&term) {
+        if let Some(parts) = SHORT_FORM.captures(term) {
             let mut given = OPTIONS.iter().filter_map(|name| Some((name, parts.name(name)?)));
             given.try_for_each(|(name, part)| options.set(name, part.as_str()))?;
-        } else if let [stray, ..] = &options.take_from(&term)?[..] {
+        } else if let [stray, ..] = &options.take_from(term)?[..] {
             return Err(Error::failure(format!("`{stray}` is not of the form `name=value`")));
         }
         numbers(context, &options)

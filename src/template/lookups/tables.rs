@@ -57,7 +57,7 @@ pub fn ini(context: &dyn Context, terms: &Value, arguments: &Arguments) -> Resul
     let keywords = Options::new(INI_OPTIONS, arguments, has_keywords);
     each_term(context, terms, |term| {
         let mut options = keywords.clone();
-        let key = ini_key(&string(term)?, &mut options)?;
+        let key = ini_key(string(term)?, &mut options)?;
         if has_keywords && options.get("default").is_none() {
             options.set("default", "")?;
         }
@@ -146,8 +146,7 @@ pub fn csvfile(context: &dyn Context, terms: &Value, arguments: &Arguments) -> R
     let keywords = Options::new(CSV_OPTIONS, arguments, context.has(jinja::LOOKUP_KEYWORDS));
     each_term(context, terms, |term| {
         let mut options = keywords.clone();
-        let key =
-            options.take_from(&string(term)?)?.pop().ok_or_else(|| Error::failure("it needs a key to look up"))?;
+        let key = options.take_from(string(term)?)?.pop().ok_or_else(|| Error::failure("it needs a key to look up"))?;
         if key.contains(' ') && !context.has(jinja::CSV_KEYS_WITH_SPACES) {
             return Err(wrong_type("a key without spaces", term));
         }

@@ -23,7 +23,7 @@ fn variable(context: &dyn Context, name: &Value, default: Option<&Value>) -> Res
         return Ok(each.unwrap_or_else(anything));
     }
     let is_lazy = context.has(jinja::VARS_GIVES_UNDEFINED);
-    let value = match context.resolver().variable(None, Name::new(&string(name)?), &[]) {
+    let value = match context.resolver().variable(None, Name::new(string(name)?), &[]) {
         Ok((value, _)) => value,
         Err(error) => error.undefined().cloned().ok_or(error)?.into(),
     };
@@ -40,8 +40,8 @@ pub fn varnames(context: &dyn Context, terms: &Value, _: &Arguments) -> Result<V
     let (names, hidden) = context.resolver().variable_names(None);
     each_term(context, terms, |term| {
         let pattern = string(term)?;
-        let regex = Regex::new(&pattern, Flags::empty(), context.semantics())?;
-        if let Some(hidden) = hidden.as_ref().filter(|hidden| may_match_hidden(&pattern, hidden)) {
+        let regex = Regex::new(pattern, Flags::empty(), context.semantics())?;
+        if let Some(hidden) = hidden.as_ref().filter(|hidden| may_match_hidden(pattern, hidden)) {
             return Ok(unknown_list("varnames", &[hidden.clone().into(), term.clone()]));
         }
         let mut matching = Vec::new();
@@ -73,7 +73,7 @@ pub fn config(context: &dyn Context, terms: &Value, arguments: &Arguments) -> Re
     let config = &context.semantics().config;
     let is_plain = arguments.named.iter().all(|(name, _)| matches!(name.as_str(), "on_missing" | "wantlist"));
     each_term(context, terms, |term| {
-        let setting: Option<Value> = match &*string(term)? {
+        let setting: Option<Value> = match string(term)? {
             _ if !is_plain => None,
             "ANY_ERRORS_FATAL" => Some(config.any_errors_fatal.into()),
             "DEFAULT_FORCE_HANDLERS" => Some(config.force_handlers.into()),

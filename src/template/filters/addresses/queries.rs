@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::Network;
 use crate::semantics::filters::COLLECTION_ADDRESSES;
-use crate::template::Context;
 use crate::template::filters::operands::{Outcome, Stop, failure};
-use crate::value::{Kind, Unknown, Value};
+use crate::template::{Context, operators};
+use crate::value::Value;
 
 const LOOPBACK: &str = "127.0.0.0/8 ::1/128";
 const MULTICAST: &str = "224.0.0.0/4 ff00::/8";
@@ -26,9 +26,8 @@ pub(super) struct Subject {
     original: Value,
 }
 
-pub(super) fn count(number: Option<u128>) -> Value {
-    let fitting = number.and_then(|number| i64::try_from(number).ok());
-    fitting.map_or_else(|| Unknown::unmodelled("an integer beyond 64 bits").of_kind(Kind::Number).into(), Value::from)
+fn count(number: Option<u128>) -> Value {
+    operators::integer(number.and_then(|number| number.try_into().ok()))
 }
 
 impl Subject {

@@ -3,19 +3,12 @@
 use std::num::IntErrorKind;
 
 use crate::semantics::jinja;
-use crate::template::jinja::operands::{flag, given, integer_or, unmodelled, wrong_type};
-use crate::template::{Arguments, Context};
-use crate::value::{Data, Error, Kind, Result, Value};
+use crate::template::jinja::operands::{flag, given, integer_or, number, to_float, without_separators, wrong_type};
+use crate::template::{Arguments, Context, operators};
+use crate::value::{Data, Error, Result, Value};
 
 fn too_large() -> Value {
-    unmodelled("an integer of more than 64 bits", Kind::Number)
-}
-
-/// Python allows one `_` between two digits.
-fn without_separators(text: &str, radix: u32) -> Option<String> {
-    let is_digit = |character: char| character.is_digit(radix);
-    let between_digits = |(at, _)| text[..at].ends_with(is_digit) && text[at + 1..].starts_with(is_digit);
-    text.match_indices('_').all(between_digits).then(|| text.replace('_', ""))
+    operators::integer(None)
 }
 
 /// Python's `int(text, base)`.
@@ -34,15 +27,6 @@ fn parse_int(text: &str, base: i64) -> Option<Value> {
         Ok(number) => Some(number.into()),
         Err(error) => matches!(error.kind(), IntErrorKind::PosOverflow | IntErrorKind::NegOverflow).then(too_large),
     }
-}
-
-/// Python's `float(value)`.
-fn to_float(value: &Value) -> Option<f64> {
-    value.as_float().or_else(|| without_separators(value.as_str()?.trim(), 10)?.parse().ok())
-}
-
-fn number(value: &Value) -> Result<f64> {
-    value.as_float().ok_or_else(|| wrong_type("a number", value))
 }
 
 fn truncated(number: f64) -> Result<Value> {

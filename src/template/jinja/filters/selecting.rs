@@ -30,11 +30,11 @@ fn produce(
 }
 
 /// The name of a filter or test that stands at `position`, and the arguments that are passed on to it.
-fn callee(arguments: &Arguments, position: usize) -> Result<Option<(String, Arguments)>> {
+fn callee(arguments: &Arguments, position: usize) -> Result<Option<(&str, Arguments)>> {
     let Some(name) = arguments.positional.get(position) else { return Ok(None) };
     let passed =
         Arguments { positional: arguments.positional[position + 1..].to_vec(), named: arguments.named.clone() };
-    Ok(Some((string(name)?.into_owned(), passed)))
+    Ok(Some((string(name)?, passed)))
 }
 
 pub fn map(context: &dyn Context, input: &Value, arguments: &Arguments) -> Result<Value> {
@@ -44,7 +44,7 @@ pub fn map(context: &dyn Context, input: &Value, arguments: &Arguments) -> Resul
     let mapped = if input.truth().is_false() {
         Vec::new()
     } else if let Some((name, passed)) = callee(arguments, 0)? {
-        produce(context, input, |element| context.apply(PluginKind::Filter, &name, &element, &passed).map(Some))?
+        produce(context, input, |element| context.apply(PluginKind::Filter, name, &element, &passed).map(Some))?
     } else {
         let [attribute, default] = arguments.bind(["attribute", "default"])?;
         let attribute = attribute.ok_or_else(|| Error::failure("it needs the name of a filter, or `attribute=`"))?;
@@ -124,8 +124,8 @@ pub fn attr(context: &dyn Context, input: &Value, arguments: &Arguments) -> Resu
     match input.data {
         Data::Object(_) => context.item(input, name),
         // Where no key hides it, a subscript gives the attribute.
-        _ if has_method(input, &text) && !is_open(input) && input.get(&text).is_none() => context.item(input, name),
-        _ if has_method(input, &text) || text.starts_with("__") => {
+        _ if has_method(input, text) && !is_open(input) && input.get(text).is_none() => context.item(input, name),
+        _ if has_method(input, text) || text.starts_with("__") => {
             Ok(unmodelled("a Python attribute taken with `attr`", Kind::Any))
         }
         _ => Ok(Undefined::other(format!("a {} has no attribute {}", input.type_name(), name.shown())).into()),

@@ -117,7 +117,24 @@ pub fn sum(context: &dyn Context, input: &Value, arguments: &Arguments) -> Resul
         return Ok(undecided("sum", start.kind(), input, arguments));
     }
     let terms = attributes(context, input, attribute)?;
-    terms.iter().try_fold(start, |total, term| operators::binary(context, "+", &total, term))
+    let total = terms.iter().try_fold(start.clone(), |total, term| operators::binary(context, "+", &total, term))?;
+    Ok(match total.data {
+        Data::Float(sum) if sum.is_finite() && context.has(jinja::COMPENSATED_SUMS) => {
+            Value::from(sum + rounding_error(&start, &terms)).marked(total.marks.spreading())
+        }
+        _ => total,
+    })
+}
+
+/// What adding these numbers in turn loses, by Neumaier's method.
+fn rounding_error(start: &Value, terms: &[Value]) -> f64 {
+    let (mut sum, mut lost) = (start.as_float().unwrap_or_default(), 0.0);
+    for term in terms.iter().filter_map(Value::as_float) {
+        let (large, small) = if sum.abs() >= term.abs() { (sum, term) } else { (term, sum) };
+        sum += term;
+        lost += large - sum + small;
+    }
+    lost
 }
 
 pub fn batch(context: &dyn Context, input: &Value, arguments: &Arguments) -> Result<Value> {

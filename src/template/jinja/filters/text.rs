@@ -95,7 +95,7 @@ pub fn indent(context: &dyn Context, input: &Value, arguments: &Arguments) -> Re
 pub fn truncate(_: &dyn Context, input: &Value, arguments: &Arguments) -> Result<Value> {
     let [length, killwords, end, leeway] = arguments.bind(["length", "killwords", "end", "leeway"])?;
     let (length, leeway) = (integer_or(length, 255)?, integer_or(given(leeway), 5)?);
-    let end = end.map_or(Ok("...".into()), string)?;
+    let end = end.map_or(Ok("..."), string)?;
     let room = usize::try_from(length.saturating_sub(end.chars().count() as i64)).ok().filter(|_| leeway >= 0);
     let room = room.ok_or_else(|| Error::failure("the length must hold the ending, and the leeway be 0 or more"))?;
     let size = input.as_list().map(|list| list.len()).or(input.as_map().map(|map| map.len()));

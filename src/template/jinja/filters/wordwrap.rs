@@ -23,11 +23,11 @@ pub fn wordwrap(context: &dyn Context, input: &Value, arguments: &Arguments) -> 
         break_long_words: long_words.is_none() || flag(long_words),
         break_on_hyphens: hyphens.is_none() || flag(hyphens),
     };
-    let separator = given(separator).map_or(Ok("\n".into()), string)?;
+    let separator = given(separator).map_or(Ok("\n"), string)?;
     let text = string(input)?;
-    let wrapped: Vec<String> = lines(&text, false).into_iter().flat_map(|line| wrapper.wrap(line)).collect();
+    let wrapped: Vec<String> = lines(text, false).into_iter().flat_map(|line| wrapper.wrap(line)).collect();
     context.within(Limit::RenderedSize, wrapped.len().saturating_mul(separator.len()))?;
-    Ok(wrapped.join(&separator).into())
+    Ok(wrapped.join(separator).into())
 }
 
 fn is_blank(chunk: &[char]) -> bool {

@@ -1,7 +1,5 @@
 //! The methods of `str`.
 
-use std::borrow::Cow;
-
 use super::UNMODELLED;
 use super::text::{self, Side};
 use crate::semantics::{Limit, templating};
@@ -47,7 +45,7 @@ pub fn method(name: &str) -> Option<Function> {
         "isalnum" => plain!(Bool, |text| consists_of(text, char::is_alphanumeric)),
         "isalpha" => plain!(Bool, |text| consists_of(text, char::is_alphabetic)),
         "isascii" => plain!(Bool, str::is_ascii),
-        "isdecimal" | "isdigit" | "isnumeric" => plain!(Bool, |text| consists_of(text, char::is_numeric)),
+        "isdecimal" | "isdigit" | "isnumeric" => plain!(Bool, is_digits),
         "isidentifier" => plain!(Bool, |text| consists_of(text, text::is_word) && !text.starts_with(char::is_numeric)),
         "islower" => plain!(Bool, text::is_lower),
         "isprintable" => plain!(Bool, |text| text.chars().all(is_printable)),
@@ -91,6 +89,12 @@ fn consists_of(text: &str, class: fn(char) -> bool) -> bool {
     !text.is_empty() && text.chars().all(class)
 }
 
+/// Python's three classes of digit agree only within ASCII.
+fn is_digits(text: &str) -> Value {
+    let may_be = consists_of(text, |character| character.is_ascii_digit() || !character.is_ascii());
+    if may_be && !text.is_ascii() { unmodelled("digits beyond ASCII", Kind::Bool) } else { may_be.into() }
+}
+
 fn is_printable(character: char) -> bool {
     character == ' ' || !(character.is_control() || character.is_whitespace())
 }
@@ -102,7 +106,7 @@ fn swapped(text: &str) -> String {
     text.chars().map(swap).collect()
 }
 
-fn text_argument<'a>(argument: Option<&'a Value>, name: &str) -> Result<Cow<'a, str>> {
+fn text_argument<'a>(argument: Option<&'a Value>, name: &str) -> Result<&'a str> {
     string(required(argument, name)?)
 }
 
@@ -131,7 +135,7 @@ fn without_affix<'a>(text: &'a str, affix: &str, side: Side) -> Option<&'a str> 
 
 fn remove_affix(_: &dyn Context, text: &str, arguments: &Arguments, side: Side) -> Result<Value> {
     let [affix] = arguments.bind(["affix"])?;
-    Ok(without_affix(text, &text_argument(affix, "affix")?, side).unwrap_or(text).into())
+    Ok(without_affix(text, text_argument(affix, "affix")?, side).unwrap_or(text).into())
 }
 
 /// What is sought, and the part of the text between the optional `start` and `end` with its position.
@@ -154,7 +158,7 @@ fn has_affix(_: &dyn Context, text: &str, arguments: &Arguments, side: Side) -> 
     };
     for affix in affixes {
         let affix = string(affix)?;
-        if window.is_some_and(|(_, part)| without_affix(part, &affix, side).is_some()) {
+        if window.is_some_and(|(_, part)| without_affix(part, affix, side).is_some()) {
             return Ok(true.into());
         }
     }
@@ -185,7 +189,7 @@ fn count(_: &dyn Context, receiver: &Value, arguments: &Arguments) -> Result<Val
     Ok(window.map_or(0, |(_, part)| part.matches(&*sought).count()).into())
 }
 
-fn separator(argument: &Value) -> Result<Cow<'_, str>> {
+fn separator(argument: &Value) -> Result<&str> {
     Some(string(argument)?).filter(|text| !text.is_empty()).ok_or_else(|| Error::failure("the separator is empty"))
 }
 
@@ -213,8 +217,8 @@ fn split(context: &dyn Context, text: &str, arguments: &Arguments, side: Side) -
     let most = at_most(most)?;
     let mut parts = match given(by).map(separator).transpose()? {
         None => words(text, most, side),
-        Some(by) if side == Side::Start => text.splitn(most.saturating_add(1), &*by).collect(),
-        Some(by) => text.rsplitn(most.saturating_add(1), &*by).collect(),
+        Some(by) if side == Side::Start => text.splitn(most.saturating_add(1), by).collect(),
+        Some(by) => text.rsplitn(most.saturating_add(1), by).collect(),
     };
     if side == Side::End {
         parts.reverse();
@@ -225,7 +229,7 @@ fn split(context: &dyn Context, text: &str, arguments: &Arguments, side: Side) -
 
 fn partition(_: &dyn Context, text: &str, arguments: &Arguments, side: Side) -> Result<Value> {
     let [by] = arguments.bind(["sep"])?;
-    let by = &*separator(required(by, "sep")?)?;
+    let by = separator(required(by, "sep")?)?;
     let (cut, uncut) = match side {
         Side::Start => (text.split_once(by), [text, "", ""]),
         _ => (text.rsplit_once(by), ["", "", text]),
@@ -240,7 +244,7 @@ fn splitlines(_: &dyn Context, receiver: &Value, arguments: &Arguments) -> Resul
 
 fn replace(context: &dyn Context, receiver: &Value, arguments: &Arguments) -> Result<Value> {
     let [old, new, most] = arguments.bind(["old", "new", "count"])?;
-    text::replaced(context, &receiver.text(), &text_argument(old, "old")?, &text_argument(new, "new")?, at_most(most)?)
+    text::replaced(context, &receiver.text(), text_argument(old, "old")?, text_argument(new, "new")?, at_most(most)?)
 }
 
 fn expandtabs(context: &dyn Context, receiver: &Value, arguments: &Arguments) -> Result<Value> {
@@ -267,7 +271,8 @@ fn join(context: &dyn Context, receiver: &Value, arguments: &Arguments) -> Resul
         return Ok(undecided("join", Kind::Str, receiver, arguments));
     }
     let (separator, items) = (receiver.text(), elements(context, parts)?);
-    let texts = items.iter().map(|item| if is_open(item) { Ok(item.text()) } else { string(defined(item)?) });
+    let texts =
+        items.iter().map(|item| if is_open(item) { Ok(item.text()) } else { string(defined(item)?).map(Into::into) });
     let texts = texts.collect::<Result<Vec<_>>>()?;
     context.within(Limit::RenderedSize, texts.iter().map(|text| text.len() + separator.len()).sum())?;
     Ok(text_with_holes(texts.join(&separator), &[parts]))

@@ -45,7 +45,7 @@ pub fn test(name: &str) -> Option<Function> {
 
 /// Ansible is taken to be started in the project's root.
 fn located(sources: &Sources, name: &Value) -> Result<PathBuf> {
-    Ok(sources.root().join(&*string(name)?))
+    Ok(sources.root().join(string(name)?))
 }
 
 fn outside(question: &str, name: &Value) -> Value {
