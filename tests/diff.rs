@@ -121,3 +121,14 @@ fn a_base_that_cannot_be_read_is_status_2() {
     write(&scratch, "new.yml", "- hosts: all");
     assert!(complaint("diff new.yml -i web1,").contains("in the base, there is no playbook new.yml"));
 }
+
+#[test]
+fn a_binary_file_that_is_copied_counts_by_its_content() {
+    let scratch =
+        Scratch::new(&[("site.yml", "- hosts: all\n  tasks:\n    - copy: src=logo.png dest=/srv/logo.png\n")]);
+    fs::write(scratch.path("logo.png"), b"\x89PNG\0\x01").unwrap();
+    commit(&scratch);
+    assert_eq!(scratch.run(DIFF).status, 0);
+    fs::write(scratch.path("logo.png"), b"\x89PNG\0\x02").unwrap();
+    assert_eq!(outline(&scratch.json(DIFF)), ["logo.png is edited", "  arguments copy [web1,web2] content"]);
+}

@@ -75,8 +75,8 @@ impl Diff {
     pub fn execute(self, environment: Environment) -> Result<Status> {
         let invocation = Invocation::new(self.flags, environment)?;
         let inputs = Inputs::resolve(&invocation, Box::new(Disk))?;
-        let base_inputs = self.base.inputs(&invocation, &inputs)?;
-        let runs = progress::during("Simulating", || simulate_both(base_inputs, inputs))?;
+        let base = || self.base.inputs(&invocation, &inputs);
+        let runs = progress::during("Simulating", || simulate_both(base, inputs.clone()))?;
         let mut comparison = progress::during("Comparing", || compare(&runs, &self.base, self.all));
         comparison.now.root_in_repository = invocation.root_in_repository();
         let status = if comparison.differs { Status::Findings } else { Status::Clean };
@@ -158,15 +158,17 @@ impl Base {
 }
 
 /// Fails if a limit cuts either run short, since all after that would seem to differ.
-fn simulate_both(base: Inputs, present: Inputs) -> Result<[(Project, Simulation); 2]> {
-    // An engine belongs to its thread, so the base gets a new one here.
-    let worker = thread::Builder::new().stack_size(STACK_SIZE).spawn(|| {
-        let (Project { inputs, ansible, loader, playbooks, inventory, .. }, simulation) = simulate_with_calls(base);
-        (inputs, ansible, loader, playbooks, inventory, simulation)
+fn simulate_both(base: impl FnOnce() -> Result<Inputs> + Send, present: Inputs) -> Result<[(Project, Simulation); 2]> {
+    // An engine belongs to its thread, so the base leaves its own behind and gets a new one here.
+    let simulate_base = || -> Result<_> {
+        let (Project { inputs, ansible, loader, playbooks, inventory, .. }, simulation) = simulate_with_calls(base()?);
+        Ok((inputs, ansible, loader, playbooks, inventory, simulation))
+    };
+    let ((inputs, ansible, loader, playbooks, inventory, simulation), present) = thread::scope(|scope| -> Result<_> {
+        let worker = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, simulate_base)?;
+        let present = simulate_with_calls(present);
+        Ok((worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?, present))
     })?;
-    let present = simulate_with_calls(present);
-    let (inputs, ansible, loader, playbooks, inventory, simulation) =
-        worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
     let engine = Engine::new(inputs.semantics(ansible.version), inputs.sources.clone()).into();
     let runs = [(Project { inputs, ansible, engine, loader, playbooks, inventory }, simulation), present];
     runs.iter().try_for_each(|(project, simulation)| project.ensure_whole(&simulation.trace))?;

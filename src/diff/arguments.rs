@@ -66,7 +66,7 @@ pub(super) fn source_file(taken: Taken, call: &Value) -> Option<Arc<SourceFile>>
     let Found::At(path) = find_file(sources, &taken.step.scope.search_path, folder, call.get("src")?.as_str()?) else {
         return None;
     };
-    sources.read(&path).ok().filter(|file| file.bad_byte.is_none())
+    sources.read(&path).ok()
 }
 
 /// A file counts by its content, so that renaming it is no difference, unless it gives its name to the copy.
@@ -75,13 +75,20 @@ fn call(taken: Taken, pass: usize) -> Value {
     let mut entries: Entries = canonical(given).as_map().map(|map| (**map).clone()).unwrap_or_default();
     if let Some(file) = source_file(taken, given) {
         let marks = if file.secret { Marks::SECRET } else { Marks::empty() };
-        entries.entry("content".into()).or_insert_with(|| Value::from(&file.text).marked(marks));
+        entries.entry("content".into()).or_insert_with(|| content(&file).marked(marks));
         if !given.get("dest").is_some_and(|dest| dest.text().ends_with('/')) {
             entries.shift_remove("src");
         }
     }
     entries.extend(taken.outcome.delegates.get(pass).map(|host| ("delegate_to".into(), host.clone())));
     Value::from(entries).marked(given.marks.spreading())
+}
+
+fn content(file: &SourceFile) -> Value {
+    match file.bad_byte {
+        None => Value::from(&file.text),
+        Some(_) => format!("<binary data {:08x}>", crc32fast::hash(file.text.as_bytes())).into(),
+    }
 }
 
 fn keywords(taken: Taken) -> Value {

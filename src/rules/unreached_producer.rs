@@ -1,5 +1,7 @@
 //! A skip for want of a variable or group that a task would supply, had the run come to it in time.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -59,6 +61,7 @@ struct Producers<'e, 'a> {
     in_run: FxHashMap<String, Option<&'a Step>>,
     /// Likewise for the tasks of plays whose pattern names nothing.
     in_idle_plays: FxHashMap<String, (Span, &'a PlayRun)>,
+    unread_files: Vec<&'e Arc<SourceFile>>,
 }
 
 /// The variables and groups that a task names as its products.
@@ -88,7 +91,14 @@ impl<'e, 'a> Producers<'e, 'a> {
                 in_idle_plays.extend(products(task).map(|name| (name, (task.span, play))));
             }
         }
-        Self { evidence, in_run, in_idle_plays }
+        let produces =
+            |file: &&Arc<SourceFile>| ["set_fact", "add_host", "group_by"].iter().any(|it| file.text.contains(it));
+        Self {
+            evidence,
+            in_run,
+            in_idle_plays,
+            unread_files: evidence.texts.nearby().iter().filter(produces).collect(),
+        }
     }
 
     fn unreached(&self, wanted: Wanted, time: Time, reader: Option<&Step>) -> Option<Related> {
@@ -126,9 +136,8 @@ impl<'e, 'a> Producers<'e, 'a> {
 
     fn in_unread_file(&self, wanted: Wanted, word: &str) -> Option<Span> {
         let evidence = self.evidence;
-        let produces = |file: &SourceFile| ["set_fact", "add_host", "group_by"].iter().any(|it| file.text.contains(it));
-        let files = evidence.texts.nearby().iter().filter(|file| mentions(&file.text, word) && produces(file));
-        let files = files.filter(|file| !is_referred_to(evidence, file));
+        let files =
+            self.unread_files.iter().filter(|file| mentions(&file.text, word) && !is_referred_to(evidence, file));
         let mut documents = files.filter_map(|file| yaml::parse(file, evidence.sources(), evidence.semantics()).ok());
         documents.find_map(|document| producer_in(&document, wanted))
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::readings::{Trees, only_expression};
+use super::readings::{explain, only_expression};
 use super::{Case, Evidence, Part, Purpose, Reading, decides, missing_word, walk};
 use crate::diagnostic::{Diagnostic, Related, Severity};
 use crate::inventory::HostId;
@@ -207,7 +207,7 @@ impl<'a> Evidence<'a> {
         }
         let view = play_view(self, play);
         let of_term = |term: &Value| {
-            let mut parts = Trees::default().explain(&view, &only_expression(term)?);
+            let mut parts = explain(&view, &only_expression(term)?);
             parts[0].span = self.narrow(*span, &term.text(), pattern.as_list().map_or(1, |terms| terms.len() + 1));
             let gaps = gaps_in(&parts, &Field { value: term.clone(), span: parts[0].span }, play, None);
             Some(gaps).filter(|gaps| !gaps.iter().any(|gap| gap.opens(&view, term)))

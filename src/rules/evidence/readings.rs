@@ -90,37 +90,29 @@ pub fn only_expression(template: &Value) -> Option<Value> {
     (!["{{", "}}", "{%"].iter().any(|tag| inner.contains(tag))).then(|| inner.into())
 }
 
-/// The trees of expressions, by their text. Many conditions read one variable, and share the tree of its template.
-#[derive(Default)]
-pub struct Trees(FxHashMap<u64, Table<Rc<Explanation>>>);
-
-impl Trees {
-    fn tree(&mut self, view: &View, expression: &Value) -> Rc<Explanation> {
-        let table = self.0.entry(expression.fingerprint()).or_default();
-        view.remember(table, || Rc::new(view.engine().explain(expression, view)))
-    }
-
-    /// An expression, followed by those of the variables in it. Its own part has no place yet.
-    pub fn explain(&mut self, view: &View, expression: &Value) -> Vec<Part> {
-        let (mut parts, mut followed) = (vec![Part { span: Span::default(), tree: self.tree(view, expression) }], 0);
-        for _ in 0..DEEPEST {
-            let nodes = parts[followed..].iter().flat_map(|part| part.tree.nodes());
-            let names = nodes.filter_map(|node| match node.form {
-                Form::Variable(name) if node.value.is_some() => Some(name),
-                _ => None,
-            });
-            let names: Vec<_> = names.collect();
-            followed = parts.len();
-            for winner in names.into_iter().filter_map(|name| view.bindings(name).next()) {
-                if !parts.iter().any(|known| known.span == winner.origin)
-                    && let Some(inner) = only_expression(&winner.value)
-                {
-                    parts.push(Part { span: winner.origin, tree: self.tree(view, &inner) });
+/// An expression, followed by those of the variables in it. Its own part has no place yet.
+pub fn explain(view: &View, expression: &Value) -> Vec<Part> {
+    let part = |span, expression: &Value| Part { span, tree: Rc::new(view.engine().explain(expression, view)) };
+    let (mut parts, mut followed) = (vec![part(Span::default(), expression)], 0);
+    for _ in 0..DEEPEST {
+        let mut names = Vec::new();
+        for known in &parts[followed..] {
+            walk(&known.tree, &mut |path| {
+                if let Some(Explanation { form: Form::Variable(name), value: Some(_), .. }) = path.last() {
+                    names.push(*name);
                 }
+            });
+        }
+        followed = parts.len();
+        for winner in names.into_iter().filter_map(|name| view.bindings(name).next()) {
+            if let Some(inner) = only_expression(&winner.value)
+                && !parts.iter().any(|known| known.span == winner.origin)
+            {
+                parts.push(part(winner.origin, &inner));
             }
         }
-        parts
     }
+    parts
 }
 
 /// With a fingerprint of their values.
@@ -130,7 +122,7 @@ type Parts = (u64, Rc<[Part]>);
 struct Collector<'a> {
     /// By expression.
     tables: FxHashMap<u64, Table<Parts>>,
-    trees: Trees,
+
     visits: FxHashMap<(Span, u32, bool), u8>,
     readings: IndexMap<(Span, usize, u64), Reading<'a>, FxBuildHasher>,
 }
@@ -157,7 +149,7 @@ impl<'a> Collector<'a> {
         let view = evidence.view_at(case, case.step.time + u32::from(after));
         let table = self.tables.entry(expression.fingerprint()).or_default();
         let (content, parts) = view.remember(table, || {
-            let parts = self.trees.explain(&view, &expression);
+            let parts = explain(&view, &expression);
             let nodes = parts.iter().flat_map(|part| part.tree.nodes().into_iter().map(|node| (part.span, node)));
             let values = nodes.map(|(span, node)| fingerprint_of((span, node.result().map(Value::fingerprint))));
             (values.fold(expression.fingerprint(), mix), parts.into())
@@ -185,14 +177,19 @@ impl<'a> Collector<'a> {
             return;
         }
         // A loop's own result is gone once the loop is over.
-        for field in [&task.until, &task.failed_when, &task.changed_when].into_iter().flatten() {
-            if task.repeat.is_none() {
-                self.read(evidence, case, Purpose::Check, field, true);
-            }
+        for field in
+            [&task.until, &task.failed_when, &task.changed_when].into_iter().flatten().filter(|_| task.repeat.is_none())
+        {
+            self.read(evidence, case, Purpose::Check, field, true);
         }
         if self.visit(task.span, case, false) {
-            evidence.branches(case).iter().for_each(|test| self.read(evidence, case, Purpose::Branch, test, false));
+            self.read_arguments(evidence, case);
         }
+    }
+
+    fn read_arguments(&mut self, evidence: &Evidence<'a>, case: Case<'a>) {
+        let task = &case.step.task;
+        evidence.branches(case).iter().for_each(|test| self.read(evidence, case, Purpose::Branch, test, false));
         for (name, span) in &task.arg_spans {
             let Some(value) = task.args.value.get(name) else { continue };
             if task.module == "assert" && name == "that" {
