@@ -224,3 +224,26 @@ fn completions_and_the_manual_page_know_the_flags() {
     assert!(scratch.run("completions bash").stdout.contains("--skip-tags"));
     assert!(scratch.run("man").stdout.contains(r"skip\-tags"));
 }
+
+#[test]
+fn a_vault_in_a_scenario_stays_secret() {
+    let vault = |text: &str| {
+        let sealed = playsim::source::seal_vault(text.as_bytes(), b"pw", b"salt", "").unwrap();
+        format!("!vault {sealed:?}")
+    };
+    let scenario = format!(
+        "playbook: site.yml\ninventory: x,\nextra_vars: {}\nenvironment: {{TOKEN: {}}}\n\
+         expect: [{{task: Write, lacks: {}}}, {{task: Write, contains: {}}}]\n",
+        vault("token=s3cret"),
+        vault("s3cret"),
+        vault("plain"),
+        vault("s3cret"),
+    );
+    let site = saying("{{ token }}")
+        + "    - debug: {msg: \"{{ '$TOKEN' | expandvars }}\"}\n    - {name: Write, copy: {dest: /a, content: plain}}\n";
+    let scratch = Scratch::new(&[("site.yml", &site), ("scenario.yml", &scenario), ("password", "pw\n")]);
+    assert_eq!(scratch.messages("run --scenario scenario.yml"), ["x=unknown"; 2]);
+    assert_eq!(scratch.messages("run --scenario scenario.yml --vault-password-file password"), ["x=<redacted>"; 2]);
+    let report = scratch.run("test scenario.yml --vault-password-file password").stdout;
+    assert!(report.contains("not contain `<redacted>`") && report.contains("should contain `<redacted>`"), "{report}");
+}

@@ -78,6 +78,22 @@ fn a_machine_remembers_packages_services_and_users() {
 }
 
 #[test]
+fn a_removed_user_may_take_its_home_along() {
+    for (home, folder, remove, status) in [
+        ("", "/home/app", false, "ran"),
+        ("", "/home/app", true, "maybe"),
+        ("home: /srv/shop", "/srv/shop", true, "maybe"),
+        ("home: /srv/shop", "/tmp", true, "ran"),
+    ] {
+        let tasks = format!(
+            "{{user: {{name: app, {home}}}}}, {{copy: {{content: x, dest: {folder}/f}}}}, \
+             {{user: {{name: app, state: absent, remove: {remove}}}}}, {{stat: {{path: {folder}/f}}, register: r}}"
+        );
+        assert_eq!(verdict(&tasks, "r.stat.exists", "machine: fresh"), status, "{tasks}");
+    }
+}
+
+#[test]
 fn what_cannot_be_told_is_no_failure() {
     for (tasks, scenario, status) in [
         ("{stat: {path: /, folow: true}}", "{}", "failed"),

@@ -9,6 +9,7 @@ use crate::diagnostic::Diagnostic;
 use crate::load::parse_key_values;
 use crate::semantics::Semantics;
 use crate::source::{Sources, Span};
+use crate::value::Value;
 use crate::yaml;
 
 #[derive(Clone, Debug)]
@@ -20,7 +21,8 @@ pub enum ExtraVars {
 
 impl ExtraVars {
     /// `locate` finds the file of `@file`.
-    pub fn parse(text: &str, sources: &Sources, locate: impl Fn(&str) -> Result<PathBuf>) -> Result<Self> {
+    pub fn parse(given: &Value, sources: &Sources, locate: impl Fn(&str) -> Result<PathBuf>) -> Result<Self> {
+        let text = &*given.text();
         if let Some(name) = text.strip_prefix('@') {
             return locate(name).map(Self::File);
         }
@@ -38,7 +40,7 @@ impl ExtraVars {
         } else {
             parse_key_values(text, false).map_err(|cause| wrong(&cause, "write them as key=value"))?
         };
-        Ok(Self::Given(Arc::new(Definitions::from_map(&definitions, origin))))
+        Ok(Self::Given(Arc::new(Definitions::from_map(&definitions.marked(given.marks.spreading()), origin))))
     }
 
     pub fn load(&self, sources: &Sources, semantics: &Semantics) -> std::result::Result<Arc<Definitions>, Diagnostic> {

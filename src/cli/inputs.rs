@@ -23,6 +23,7 @@ use crate::scenario::log::Log;
 use crate::scenario::{self, Checks, Scenario, Stubs};
 use crate::semantics::{Config, Limit, Limits, Semantics, Version};
 use crate::source::{Files, Sources};
+use crate::value::Value;
 use crate::yaml;
 
 /// The inventory of a role's scenario that names none.
@@ -208,15 +209,22 @@ impl Given<'_> {
     }
 
     fn extra_vars(&self) -> Result<Vec<ExtraVars>> {
-        let parse = |text: &str, by| {
+        let parse = |text: &Value, by| {
             ExtraVars::parse(text, self.paths.sources, |name| self.paths.find("file of extra vars", name, by))
         };
-        let settings = self.settings.extra_vars.iter().map(|text| parse(text, self.at_root()));
+        let settings = self.settings.extra_vars.iter().map(|text| parse(&text.as_str().into(), self.at_root()));
         let scenario = self.scenario.extra_vars.iter().map(|extra| match extra {
             scenario::ExtraVars::Text(text) => parse(text, self.at_root()),
             scenario::ExtraVars::Given(definitions) => Ok(ExtraVars::Given(Arc::new(definitions.clone()))),
         });
-        let flags = self.paths.invocation.flags.ansible.extra_vars.iter().map(|text| parse(text, NamedBy::User));
+        let flags = self
+            .paths
+            .invocation
+            .flags
+            .ansible
+            .extra_vars
+            .iter()
+            .map(|text| parse(&text.as_str().into(), NamedBy::User));
         settings.chain(scenario).chain(flags).collect()
     }
 

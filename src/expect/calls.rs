@@ -92,22 +92,23 @@ fn text_of(args: &Value) -> Result<Value, Fault> {
 }
 
 /// What is in the known parts of a text is certainly in it, and anything else may be in a hole.
-fn has_part(text: &Value, part: &str) -> Truth {
-    match text.first_unknown() {
-        _ if text.text().contains(part) => Truth::True,
+fn has_part(text: &Value, part: &Value) -> Truth {
+    match part.as_unknown().or(text.first_unknown()) {
+        _ if part.as_str().is_some_and(|part| text.text().contains(part)) => Truth::True,
         Some(unknown) => Truth::Unknown(unknown.clone()),
         None => Truth::False,
     }
 }
 
-fn contains(args: &Value, part: &str) -> Judgement {
+fn contains(args: &Value, part: &Value) -> Judgement {
     let text = text_of(args)?;
     match has_part(&text, part) {
         Truth::True => Ok(()),
         Truth::Unknown(unknown) => Err(depends("the text", &unknown)),
         Truth::False if text.holds(Marks::SECRET) => Err(Fault::Broken("lacks a part of its secret text".into())),
         Truth::False => {
-            let (shown, part) = (text.shown_text(), part.trim_end());
+            let (shown, part) = (text.shown_text(), part.shown_text());
+            let part = part.trim_end();
             let likeness = |line: &&str| strsim::sorensen_dice(part, line);
             let nearest = shown.lines().max_by(|left, right| likeness(left).total_cmp(&likeness(right)));
             let nearest = Value::from(nearest.unwrap_or_default().trim()).shown();
@@ -116,9 +117,9 @@ fn contains(args: &Value, part: &str) -> Judgement {
     }
 }
 
-fn lacks(call: &Call, part: &str) -> Judgement {
+fn lacks(call: &Call, part: &Value) -> Judgement {
     let text = text_of(call.args)?;
-    let shown = Value::from(part).marked(text.deep_marks() & Marks::SECRET).shown_text();
+    let shown = part.clone().marked(text.deep_marks() & Marks::SECRET).shown_text();
     match has_part(&text, part) {
         Truth::False => Ok(()),
         Truth::Unknown(unknown) => Err(depends("the text", &unknown)),

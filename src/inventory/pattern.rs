@@ -53,10 +53,17 @@ impl Inventory {
                 None => hosts.extend(self.match_term(term, &mut unmatched, semantics)?),
             }
         }
+        let mut excluded = FxHashSet::default();
         for term in filters {
-            let matched: FxHashSet<_> = self.match_term(&term[1..], &mut unmatched, semantics)?.into_iter().collect();
-            hosts.retain(|host| matched.contains(host) == term.starts_with('&'));
+            let matched = self.match_term(&term[1..], &mut unmatched, semantics)?;
+            if term.starts_with('!') {
+                excluded.extend(matched);
+            } else {
+                let matched = FxHashSet::from_iter(matched);
+                hosts.retain(|host| matched.contains(host));
+            }
         }
+        hosts.retain(|host| !excluded.contains(host));
         Ok(Selection { hosts: hosts.into_iter().collect(), unmatched })
     }
 

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::fields::{Fields, Result, fault, mapping};
+use super::fields::{Fields, Result, fault, guarded_text, mapping};
 use crate::playbook::Field;
 use crate::source::Span;
 use crate::value::Value;
@@ -43,9 +43,9 @@ pub struct TaskClaim {
     /// Rendered arguments that one call must have.
     pub args: Option<Value>,
     /// Parts of that call's text.
-    pub contains: Vec<String>,
+    pub contains: Vec<Value>,
     /// Text that no call has.
-    pub lacks: Vec<String>,
+    pub lacks: Vec<Value>,
     pub before: Vec<String>,
     pub after: Vec<String>,
 }
@@ -97,6 +97,7 @@ impl TaskClaim {
             return Err(fault(node.span, "an expectation takes `task` or `handler`, not both"));
         }
         let args = fields.node("args").map(|args| mapping(args, "`args`").map(|_| args.to_value())).transpose()?;
+        let parts = |key| fields.nodes(key).iter().map(|part| guarded_text(part, key)).collect::<Result<Vec<_>>>();
         let claim = Self {
             is_handler: handler.is_some(),
             task: task.or(handler),
@@ -104,8 +105,8 @@ impl TaskClaim {
             status: fields.get("status")?.unwrap_or(if message.is_some() { Expected::Failed } else { Expected::Ran }),
             message,
             args,
-            contains: fields.texts("contains")?,
-            lacks: fields.texts("lacks")?,
+            contains: parts("contains")?,
+            lacks: parts("lacks")?,
             before: fields.texts("before")?,
             after: fields.texts("after")?,
         };

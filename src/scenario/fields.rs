@@ -8,7 +8,7 @@ use serde_yaml::Value as Yaml;
 
 use crate::diagnostic::{Diagnostic, near_miss};
 use crate::source::Span;
-use crate::value::Data;
+use crate::value::{Data, Value};
 use crate::yaml::{Node, NodeKind};
 
 pub type Result<T> = std::result::Result<T, Box<Diagnostic>>;
@@ -81,6 +81,12 @@ pub fn mapping<'a>(node: &'a Node, what: &str) -> Result<&'a [(Node, Node)]> {
 pub fn text(node: &Node, key: &str) -> Result<String> {
     let scalar = node.as_scalar().ok_or_else(|| fault(node.span, format!("`{key}` must be text")))?;
     Ok(scalar.text().into())
+}
+
+/// As [`text`], for what may come from a vault: it stays a secret, or an unknown if the vault is locked.
+pub fn guarded_text(node: &Node, key: &str) -> Result<Value> {
+    let (text, value) = (text(node, key)?, node.to_value());
+    Ok(if value.as_unknown().is_some() { value } else { Value::from(text).marked(value.marks.spreading()) })
 }
 
 fn to_yaml(node: &Node) -> Yaml {

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use super::checks::no_such_cell;
-use super::fields::{Fields, Result, fault, text};
+use super::fields::{Fields, Result, fault, guarded_text, text};
 use super::matrix::Matrix;
 use super::{Checks, Stubs};
 use crate::definition::Definitions;
 use crate::semantics::Version;
 use crate::source::SourceFile;
+use crate::value::{Unknown, Value};
 use crate::yaml::Node;
 
 const FORMAT_VERSION: u32 = 1;
@@ -43,7 +44,7 @@ pub const KEYS: &[&str] = &[
 #[derive(Clone, Debug)]
 pub enum ExtraVars {
     /// `a=1 b=2`, `@file`, JSON or YAML.
-    Text(String),
+    Text(Value),
     Given(Definitions),
 }
 
@@ -119,7 +120,13 @@ impl Scenario {
 
 impl ExtraVars {
     fn read(node: &Node) -> Result<Self> {
-        node.to_definitions().map_or_else(|| text(node, "extra_vars").map(Self::Text), |given| Ok(Self::Given(given)))
+        if let Some(given) = node.to_definitions() {
+            return Ok(Self::Given(given));
+        }
+        let text = guarded_text(node, "extra_vars")?;
+        let Some(locked) = text.as_unknown() else { return Ok(Self::Text(text)) };
+        let anything = Unknown { exists: false, ..Unknown::caused_by(locked.cause.clone()) };
+        Ok(Self::Given(Definitions { opaque: Some(anything.into()), ..Definitions::default() }))
     }
 }
 

@@ -3,7 +3,7 @@
 use arcstr::ArcStr;
 
 use super::facts::Facts;
-use super::fields::{Fields, Result, mapping, text};
+use super::fields::{Fields, Result, guarded_text, mapping, text};
 use crate::source::Span;
 use crate::value::{Entries, Value};
 use crate::yaml::Node;
@@ -84,10 +84,8 @@ impl Stubs {
 
     pub(super) fn read(scenario: Fields) -> Result<Self> {
         let facts = |(pattern, facts): &(Node, Node)| Ok((text(pattern, "facts")?, map(facts, "a set of facts")?));
-        let variable = |(name, value): &(Node, Node)| {
-            let value = Value::from(text(value, "environment")?).marked(value.to_value().marks.spreading());
-            Ok((text(name, "environment")?.into(), value))
-        };
+        let variable =
+            |(name, value): &(Node, Node)| Ok((text(name, "environment")?.into(), guarded_text(value, "environment")?));
         Ok(Self {
             complete: scenario.get("complete")?.unwrap_or_default(),
             fresh_machine: scenario.get("machine")? == Some(Machine::Fresh),

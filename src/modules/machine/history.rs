@@ -19,6 +19,8 @@ pub enum Aspect {
     Attribute(&'static str),
     Package,
     User,
+    /// A user's `home`, as a task gave it.
+    Home,
     Group,
     Running,
     Enabled,

@@ -1,6 +1,6 @@
 //! Packages, services, users and groups.
 
-use super::{Aspect, Change, Machine};
+use super::{Aspect, Change, Machine, Place, State};
 use crate::value::Value;
 
 impl Machine<'_> {
@@ -84,15 +84,27 @@ impl Machine<'_> {
         let name = self.names(&["name", "user"]).and_then(|names| names.into_iter().next());
         let Some((wanted, name)) = wanted.zip(name) else { return self.other_module() };
         if aspect == Aspect::User {
-            // A user may get a group and a home of its own.
-            self.record(Change::Set(name.clone(), Aspect::Group, super::State::Unknown));
-            if self.call.argument(&["home"]).is_some()
-                && let Some(home) = self.target(&["home"], true)
-            {
-                self.record(Change::Disturbed(home));
-            }
+            self.user_belongings(&name);
         }
         let switches = self.switch(&name, aspect, wanted);
         self.changed([switches, self.beyond(&["name", "user", "state", "system"])]);
+    }
+
+    /// A user may get a group and a home of its own, and may lose the home that it had.
+    fn user_belongings(&mut self, name: &str) {
+        self.record(Change::Set(name.into(), Aspect::Group, State::Unknown));
+        let may_be_on = |option| self.call.argument(&[option]).is_some_and(|flag| flag.as_flag() != Some(false));
+        if may_be_on("remove") || may_be_on("move_home") {
+            self.record(Change::Disturbed(match self.state(name, Aspect::Home) {
+                State::Is(home) => home.text().into(),
+                State::Foreign => format!("*/{name}"),
+                State::Unknown => "*".into(),
+            }));
+        }
+        if let Some(home) = self.call.argument(&["home"]) {
+            let (Place::Path(home) | Place::Among(home)) = self.place(&home, true);
+            self.set(name, Aspect::Home, home.as_str());
+            self.record(Change::Disturbed(home));
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::operands::{Outcome, Stop, failure, given, is_sequence, sequence, string, string_or, taken};
+use super::operands::{Outcome, Stop, failure, given, is_sequence, known, sequence, string, string_or, taken};
 use crate::source::Presence;
 use crate::template::regex::{Flags, Regex};
 use crate::template::{Arguments, Context, lookups, uncertain};
@@ -139,7 +139,8 @@ pub(super) fn fileglob(context: &dyn Context, input: &Value, arguments: &Argumen
 /// A variable of the controller's environment; nothing if the scenario says that it is not set.
 fn environment(context: &dyn Context, name: &str) -> Outcome<Option<Value>> {
     let value = context.resolver().stubbed_lookup("env", &name.into());
-    Ok(Some(value.ok_or_else(|| Unknown::new(CauseKind::Environment, name))?).filter(|value| !value.is_null()))
+    let value = value.ok_or_else(|| Unknown::new(CauseKind::Environment, name))?;
+    Ok(given(Some(known(&value)?)).cloned())
 }
 
 pub(super) fn expanduser(context: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {

@@ -91,6 +91,7 @@ fn a_secret_stays_one_when_it_is_taken_apart() {
     let expressions = [
         "[secret] | combine({'b': 2})",
         "[[secret]] | flatten",
+        "[[1], [secret]] | sum(start=[])",
         "[secret] | json_query('[0].a')",
         "[secret] | to_yaml",
     ];

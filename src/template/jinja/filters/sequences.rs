@@ -117,6 +117,10 @@ pub fn sum(context: &dyn Context, input: &Value, arguments: &Arguments) -> Resul
         return Ok(undecided("sum", start.kind(), input, arguments));
     }
     let terms = attributes(context, input, attribute)?;
+    let is_list = |term: &Value| term.as_list().is_some_and(|list| list.kind == ListKind::List);
+    if is_list(&start) && terms.iter().all(is_list) {
+        return concatenated(context, std::iter::once(&start).chain(&terms));
+    }
     let total = terms.iter().try_fold(start.clone(), |total, term| operators::binary(context, "+", &total, term))?;
     Ok(match total.data {
         Data::Float(sum) if sum.is_finite() && context.has(jinja::COMPENSATED_SUMS) => {
@@ -124,6 +128,16 @@ pub fn sum(context: &dyn Context, input: &Value, arguments: &Arguments) -> Resul
         }
         _ => total,
     })
+}
+
+/// At once, since adding a list for each host in turn would copy the total each time.
+fn concatenated<'a>(context: &dyn Context, lists: impl Iterator<Item = &'a Value>) -> Result<Value> {
+    let mut items = Vec::new();
+    for list in lists {
+        items.extend(elements(context, list)?);
+        context.within(Limit::Items, items.len())?;
+    }
+    Ok(items.into())
 }
 
 /// What adding these numbers in turn loses, by Neumaier's method.
