@@ -116,6 +116,10 @@ pub(super) fn vault(_: &dyn Context, input: &Value, arguments: &Arguments) -> Ou
 
 pub(super) fn unvault(_: &dyn Context, input: &Value, arguments: &Arguments) -> Outcome<Value> {
     let [secret, _] = arguments.bind(["secret", "vault_id"])?;
+    // No password of the run opens it, but this secret may. playsim has not kept its envelope.
+    if input.marks.contains(Marks::VAULTED) && input.as_undefined().is_some() {
+        return Err(Stop::Unmodelled("a `!vault` value that the run has no password for".into()));
+    }
     let (text, secret) = (string(input)?, string(required(secret, "secret")?)?);
     if !is_vault(text.as_bytes()) {
         return Ok(input.clone());

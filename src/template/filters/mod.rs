@@ -92,7 +92,7 @@ filters! { builtin:
     "to_uuid" => Known -> Str, digests::to_uuid;
     "password_hash" => Known -> Str, digests::password_hash;
     "vault" => Known -> Str, digests::vault;
-    "unvault" => Known -> Str, digests::unvault;
+    "unvault" => Raw -> Str, digests::unvault;
 
     "basename" => Known -> Str, |_, path, arguments| paths::part(path, arguments, |path| paths::split(path).1.into());
     "dirname" => Known -> Str, |_, path, arguments| paths::part(path, arguments, |path| paths::split(path).0.into());

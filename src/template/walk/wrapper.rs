@@ -16,7 +16,7 @@ use crate::template::{Arguments, Context, Function, Input, PluginKind};
 use crate::value::{CauseKind, Error, ErrorKind, Kind, Marks, Result, Unknown, Value};
 
 /// Where failures are deferred, only these functions are given them.
-const TAKE_UNDEFINED: [&str; 4] = ["ternary", "type_debug", "vault_encrypted", "first_found"];
+const TAKE_UNDEFINED: [&str; 5] = ["ternary", "type_debug", "unvault", "vault_encrypted", "first_found"];
 
 fn operands<'a>(input: &'a Value, arguments: &'a Arguments) -> impl Iterator<Item = &'a Value> {
     std::iter::once(input).chain(arguments.values())
