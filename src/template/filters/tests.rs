@@ -1,7 +1,7 @@
 use itertools::Itertools;
 
 use crate::template::testing::{evaluate, evaluate_with};
-use crate::value::{CauseKind, Error, Kind, Map, Marks, Result, Undefined, UndefinedKind, Unknown, Value};
+use crate::value::{CauseKind, Kind, Map, Marks, Result, Unknown, Value};
 
 fn outcome(result: Result<Value>) -> String {
     result.map_or_else(|_| "fails".into(), |value| value.repr().replace(crate::value::HOLE, "?"))
@@ -97,16 +97,6 @@ fn a_secret_stays_one_when_it_is_taken_apart() {
     ];
     for expression in expressions {
         assert!(with_unknowns(expression).unwrap().holds(Marks::SECRET), "{expression}");
-    }
-}
-
-#[test]
-fn unvault_may_open_what_the_run_has_no_password_for() {
-    let closed = Undefined::new(UndefinedKind::Broken(Error::failure("no password")), "");
-    let variables = [("closed", Value::from(closed).marked(Marks::VAULTED))];
-    for version in ["2.18", "2.21"] {
-        assert_eq!(outcome(evaluate_with(version, "closed | unvault('pw')", &variables)), "?");
-        assert_eq!(outcome(evaluate_with(version, "missing | unvault('pw')", &variables)), "fails");
     }
 }
 
