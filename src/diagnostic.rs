@@ -35,6 +35,8 @@ pub struct Diagnostic {
     pub hosts: Vec<ArcStr>,
     pub related: Vec<Related>,
     pub help: Option<String>,
+    /// It is about a file or role that is not there. Within a dynamic include, that fails only the hosts.
+    pub is_missing: bool,
 }
 
 impl Diagnostic {
@@ -51,7 +53,7 @@ impl Diagnostic {
 
     pub fn new(rule: &'static str, severity: Severity, span: Span, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self { rule, severity, message, span, label: None, hosts: Vec::new(), related: Vec::new(), help: None }
+        Self { rule, severity, message, span, label: None, hosts: Vec::new(), related: Vec::new(), help: None, is_missing: false }
     }
 
     pub fn load_error(span: Span, message: impl Into<String>) -> Self {

@@ -1,13 +1,14 @@
 //! A task's module and arguments, rendered.
 
 use arcstr::ArcStr;
+use indexmap::IndexMap;
 
 use super::execution::Site;
 use super::loops::{PACKAGE_ARGUMENTS, SQUASHED_NAMES};
-use crate::modules::{Failure, FailureKind};
+use crate::modules::{Failure, FailureKind, is_core_module};
 use crate::playbook::{Action, Field, Keyword};
 use crate::semantics::running::{EARLY_DELEGATION, MODULE_DEFAULTS_ARE_RESOLVED, STRICT_BOOLEAN_KEYWORDS};
-use crate::value::{Data, Entries, Error, List, Map, Marks, Name, Value};
+use crate::value::{Data, Entries, Error, List, Map, Marks, Name, Unknown, Value};
 use crate::vars::View;
 
 /// Ansible renders these for every task that runs, though they change nothing that playsim shows.
@@ -18,6 +19,17 @@ const BOOLEAN: [Keyword; 6] =
 
 fn render(view: &View, field: &Field) -> Result<Value, Failure> {
     view.finish(&field.value).map_err(|error| Failure::new(FailureKind::Argument, error, field.span))
+}
+
+/// The value of a keyword that takes a boolean.
+pub fn boolean(view: &View, value: &Value) -> Result<Option<bool>, Error> {
+    let is_unset = value.is_null() || value.is_omit() || value.as_unknown().is_some() || value.as_str() == Some("");
+    match value.as_flag() {
+        None if !is_unset && view.semantics().has(STRICT_BOOLEAN_KEYWORDS) => {
+            Err(Error::failure(format!("this keyword needs a boolean, and gets {}", value.shown())))
+        }
+        flag => Ok(flag),
+    }
 }
 
 impl Site<'_> {
@@ -33,8 +45,9 @@ impl Site<'_> {
             for (keyword, field) in &keywords.single {
                 if field.value.needs_rendering() && CHECKED.contains(keyword) {
                     self.setting(view, *keyword)?;
-                } else if field.value.as_str().is_some() && BOOLEAN.contains(keyword) {
-                    self.check_boolean(view, *keyword, field)?;
+                } else if field.value.as_bool().is_none() && BOOLEAN.contains(keyword) {
+                    let value = self.setting(view, *keyword)?.unwrap_or_default();
+                    boolean(view, &value).map_err(|error| Failure::new(FailureKind::Argument, error, field.span))?;
                 }
             }
             // While facts are gathered, the environment may still lack them.
@@ -43,17 +56,6 @@ impl Site<'_> {
             }
         }
         Ok(())
-    }
-
-    fn check_boolean(&self, view: &View, keyword: Keyword, field: &Field) -> Result<(), Failure> {
-        let is_odd = |value: &Value| value.as_flag().is_none() && value.as_str().is_some_and(|text| !text.is_empty());
-        match self.setting(view, keyword)?.filter(is_odd) {
-            Some(value) if view.semantics().has(STRICT_BOOLEAN_KEYWORDS) => {
-                let error = Error::failure(format!("this keyword needs a boolean, and gets {}", value.shown()));
-                Err(Failure::new(FailureKind::Argument, error, field.span))
-            }
-            _ => Ok(()),
-        }
     }
 
     /// The last part of the module's name.
@@ -103,21 +105,28 @@ impl Site<'_> {
         Failure::new(FailureKind::Argument, error, written.map_or(self.task.args.span, |(_, span)| *span))
     }
 
-    /// The defaults for this module. An inner `module_defaults` entry replaces an outer one whole.
+    /// The defaults for this module, those of groups first. An inner entry replaces an outer one whole.
     fn module_defaults(&self, view: &View) -> Result<Vec<Field>, Failure> {
-        let (task, mut found) = (self.task, None);
+        let (task, mut groups, mut own) = (self.task, IndexMap::new(), None);
         for field in self.frame.keywords(task).flat_map(|keywords| &keywords.module_defaults) {
             let defaults = if field.value.as_map().is_some() { field.value.clone() } else { render(view, field)? };
-            for (module, arguments) in defaults.as_map().into_iter().flat_map(|map| map.iter()) {
-                let module = module.text();
-                let resolves = view.semantics().has(MODULE_DEFAULTS_ARE_RESOLVED)
-                    && module.rsplit('.').next() == Some(&task.module);
-                if module == task.full_module.as_str() || resolves {
-                    found = Some(Field { value: arguments.clone(), span: field.span });
+            for (name, arguments) in defaults.as_map().into_iter().flat_map(|map| map.iter()) {
+                let (name, entry) = (name.text(), |value| Field { value, span: field.span });
+                let resolves =
+                    view.semantics().has(MODULE_DEFAULTS_ARE_RESOLVED) && name.rsplit('.').next() == Some(&task.module);
+                if let Some(group) = name.strip_prefix("group/") {
+                    let arguments = match self.loader.action_group_has(group, task) {
+                        Some(has) => has.then(|| arguments.clone()),
+                        None if task.is_builtin() && is_core_module(&task.module) => None,
+                        None => Some(Unknown::unmodelled(format!("which modules are in `{name}`")).into()),
+                    };
+                    groups.extend(arguments.map(|arguments| (group.to_owned(), entry(arguments))));
+                } else if name == task.full_module.as_str() || resolves {
+                    own = Some(entry(arguments.clone()));
                 }
             }
         }
-        Ok(found.into_iter().collect())
+        Ok(groups.into_values().chain(own).collect())
     }
 }
 

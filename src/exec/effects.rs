@@ -78,13 +78,8 @@ impl Runner<'_> {
             for (memory, guard) in &taken.execution.memories {
                 self.remember(memory, &landing(taken.host, guard));
             }
-            for (name, expression) in &step.task.projections {
-                let value = Unknown::unmodelled("an expression in `register`").into();
-                for (guard, _) in &taken.execution.results {
-                    own().for_each(|host| {
-                        self.write(*name, &value, Level::SetFact, expression.span, &landing(host, guard))
-                    });
-                }
+            for (name, span, guard, value) in &taken.execution.projected {
+                own().for_each(|host| self.write(*name, value, Level::SetFact, *span, &landing(host, guard)));
             }
             if let Some((name, span)) = step.task.register {
                 for (guard, result) in &taken.execution.results {
@@ -124,7 +119,7 @@ impl Runner<'_> {
                     Some(name) => self.trace.store.set_opaque(
                         landing.host,
                         self.time,
-                        Arc::new(Unknown::caused_by(name.cause.clone())),
+                        Arc::new(name.vague()),
                     ),
                     None => {}
                 }
@@ -164,7 +159,7 @@ impl Runner<'_> {
             || landing.step.task.args.value.get(name.as_str()).is_some_and(|written| !written.needs_rendering());
         let value = match doubt {
             Some(doubt) if !is_constant() => {
-                Value::from(Unknown::caused_by(doubt.cause.clone())).marked(value.deep_marks().spreading())
+                Value::from(doubt.vague()).marked(value.deep_marks().spreading())
             }
             _ => value.clone(),
         };
@@ -231,7 +226,7 @@ impl Runner<'_> {
         let mut definitions = Definitions::from_map(&variables.of_host(landing.source.0), span);
         let mut certain = Vec::new();
         if let Truth::Unknown(doubt) = &doubt {
-            let maybe = Unknown { exists: false, ..Unknown::caused_by(doubt.cause.clone()) };
+            let maybe = Unknown { exists: false, ..doubt.vague() };
             definitions.names.values_mut().for_each(|definition| definition.value = maybe.clone().into());
         } else {
             certain.extend(groups.iter().filter_map(Value::as_str).map(String::from));
@@ -293,7 +288,7 @@ impl Runner<'_> {
                 self.trace.inventory.add_group(&group, span, semantics);
             }
             let condition =
-                identified(&Arc::new(Unknown::caused_by(doubt.cause.clone())), ("member", self.time, host, &group));
+                identified(&Arc::new(doubt.vague()), ("member", self.time, host, &group));
             self.memberships.push(Membership { host, group, condition });
             self.inventory_changed();
         }

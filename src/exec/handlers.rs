@@ -9,7 +9,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::conditions::identified;
 use super::hosts::{Flow, Member};
-use super::role_vars::{full_name, role_use};
+use super::role_vars::{full_name};
+use super::scopes::PlayRole;
 use super::runner::{Runner, Stop, Walk};
 use super::step::Taken;
 use crate::diagnostic::{Diagnostic, Severity, near_miss};
@@ -60,7 +61,7 @@ pub struct Handlers {
 impl Handlers {
     /// The handlers of a role and of its dependencies. `outer` is the frame around the role.
     pub fn add_role(&mut self, block: &Arc<Block>, outer: &Arc<Frame>) {
-        let Some(role) = role_use(block) else { return };
+        let Some(role) = block.role_use() else { return };
         let frame = outer.enter_block(block);
         role.role.dependencies.iter().for_each(|dependency| self.add_role(dependency, &frame));
         if !role.role.handlers.is_empty() {
@@ -101,7 +102,7 @@ impl Runner<'_> {
         self.play.handlers = Handlers::default();
         for node in &play.roles {
             if let Node::Block(block) = node {
-                self.play.scopes.add_role(block, is_public);
+                self.play.scopes.add_role(PlayRole { block: block.clone(), is_public, given: Vec::new() });
                 self.play.handlers.add_role(block, &frame);
             }
         }
@@ -116,7 +117,7 @@ impl Runner<'_> {
         for node in nodes {
             let Node::Block(block) = node else { continue };
             let frame = outer.enter_block(block);
-            let Some(role) = role_use(block) else {
+            let Some(role) = block.role_use() else {
                 [&block.block, &block.rescue, &block.always]
                     .into_iter()
                     .for_each(|nodes| self.load_imported_roles(nodes, &frame));
@@ -127,7 +128,8 @@ impl Runner<'_> {
             self.load_imported_roles(&role.role.tasks, &frame);
             if role.how == Use::Imported {
                 let by_default = self.has(PUBLIC_IMPORTED_ROLES) && !self.semantics().config.private_role_vars;
-                self.play.scopes.add_role(block, role.public.unwrap_or(by_default));
+                let is_public = role.public.unwrap_or(by_default);
+self.play.scopes.add_role(PlayRole { block: block.clone(), is_public, given: Vec::new() });
                 self.play.handlers.add_role(block, outer);
             }
         }
@@ -241,7 +243,7 @@ impl Runner<'_> {
     fn mark_notified(&mut self, index: usize, name: &str, host: HostId, guard: &Guard) {
         let time = self.time;
         let some_doubt = |doubt: &Unknown| {
-            Guard::CERTAIN.and(&identified(&Arc::new(Unknown::caused_by(doubt.cause.clone())), (time, index)))
+            Guard::CERTAIN.and(&identified(&Arc::new(doubt.vague()), (time, index)))
         };
         let guard = if name.contains(HOLE) {
             // Whatever leaves the notification in doubt is the likeliest to hide the name too.
@@ -275,7 +277,7 @@ impl Runner<'_> {
     pub fn flush_for_all(&mut self, doubt: Option<&Arc<Unknown>>) -> Walk {
         let mut members = self.play.batch.clone();
         if let Some(doubt) = doubt {
-            let happens = identified(&Arc::new(Unknown::caused_by(doubt.cause.clone())), ("flush", self.time));
+            let happens = identified(&Arc::new(doubt.vague()), ("flush", self.time));
             members.iter_mut().for_each(|member| member.guard = member.guard.and(&happens));
         }
         let forces = self.play.forces_handlers;

@@ -10,13 +10,14 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::conditions::identified;
 use super::execution::Request;
 use super::hosts::Member;
+use super::scopes::PlayRole;
 use super::runner::{Runner, Walk};
 use super::step::Taken;
 use crate::definition::Definitions;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::load::{Refusal, Site};
 use crate::modules::{Failure, FailureKind};
-use crate::playbook::{Action, BlockKind, Node, Task};
+use crate::playbook::{Action, Keywords, Node, Task, Use};
 use crate::semantics::Limit;
 use crate::semantics::running::{BROKEN_INCLUDE_ABORTS, INCLUDE_KEYWORDS_ARE_INHERITED, PRIVATE_ROLES_ARE_LISTED};
 use crate::trace::{Frame, FrameKind, Outcome, Status, Step};
@@ -80,6 +81,9 @@ impl Runner<'_> {
 
     fn refuse(&mut self, step: &mut Step, group: &Group, refusal: Refusal) -> Walk {
         match refusal {
+            Refusal::Missing(problem) if group.args.get("rescuable").and_then(|it| it.as_flag()) == Some(false) => {
+                return self.refuse(step, group, Refusal::Invalid(vec![problem]));
+            }
             Refusal::Missing(problem) => {
                 let error = Error::failure(problem.message);
                 let error = if group.args.holds(Marks::SECRET) { error.secret() } else { error };
@@ -89,6 +93,7 @@ impl Runner<'_> {
                     let mut outcome = Outcome { failure: Some(failure.clone()), ..before.clone() };
                     if member.guard.is_certain() {
                         (outcome.status, outcome.rescued) = (Status::Failed, self.play.rescues > 0);
+                        outcome.items.iter_mut().for_each(|item| item.is_reported = false);
                     }
                     step.hosts[*position].1 = step.outcomes.len() as u32;
                     step.outcomes.push(outcome);
@@ -170,7 +175,7 @@ impl Runner<'_> {
         let keywords = apply.as_ref().or(self.has(INCLUDE_KEYWORDS_ARE_INHERITED).then_some(&task.keywords));
         let keywords = keywords.map(|keywords| match apply {
             Some(_) => keywords.clone(),
-            None => Arc::new(crate::playbook::Keywords { when: Vec::new(), ..(**keywords).clone() }),
+            None => Arc::new(Keywords { when: Vec::new(), ..(**keywords).clone() }),
         });
         let mut entered = Vec::new();
         for Inclusion { nodes, file, item, members, time } in inclusions {
@@ -215,7 +220,7 @@ impl Runner<'_> {
             return Ok(());
         }
         let earlier = |member: Member| {
-            let doubt = member.guard.conditions().next().map(|doubt| Arc::new(Unknown::caused_by(doubt.cause.clone())));
+            let doubt = member.guard.conditions().next().map(|doubt| Arc::new(doubt.vague()));
             let guard = doubt
                 .map_or(member.guard.clone(), |doubt| member.guard.and(&identified(&doubt, ("earlier", self.time))));
             Member { guard, ..member }
@@ -232,13 +237,17 @@ impl Runner<'_> {
 
     fn load_included_roles(&mut self, nodes: &[Node], frame: &Arc<Frame>) {
         if let [Node::Block(block)] = nodes
-            && let BlockKind::Role(role) = &block.kind
-            && role.how == crate::playbook::Use::Included
+            && let Some(role) = block.role_use()
+            && role.how == Use::Included
         {
             self.load_imported_roles(nodes, frame);
             let is_public = role.public.unwrap_or(false);
             if is_public || self.has(PRIVATE_ROLES_ARE_LISTED) {
-                self.play.scopes.add_role(block, is_public);
+                let given = match &frame.kind {
+                    FrameKind::Include { task, item, .. } => task.keywords.vars.iter().chain([item]).cloned().collect(),
+                    _ => Vec::new(),
+                };
+                self.play.scopes.add_role(PlayRole { block: block.clone(), is_public, given });
             }
             self.play.handlers.add_role(block, frame);
         } else {

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use super::arguments::boolean;
 use super::conditions::{Verdict, identified};
 use super::execution::Site;
 use crate::modules::{Failure, FailureKind, is_identifier};
 use crate::playbook::{Field, Loop};
 use crate::semantics::Limit;
-use crate::semantics::running::{BARE_LOOPS, BROKEN_LABEL_FAILS, LOOP_VARS_ARE_CHECKED, SQUASHED_LOOPS};
+use crate::semantics::running::{BARE_LOOPS, LOOP_VARS_ARE_CHECKED, SQUASHED_LOOPS};
 use crate::value::{Data, Error, ListKind, Marks, Name, Result, Unknown, Value};
 use crate::vars::View;
 
@@ -41,7 +42,10 @@ pub fn source(site: &Site, view: &View) -> Result<Source, Failure> {
         }
         name => Ok(name.map(|name| Name::new(&name.text()))),
     };
-    let flag = |field| Ok::<_, Failure>(control(field)?.and_then(|flag| flag.as_flag()));
+    let flag = |field| control(field)?.map_or(Ok(None), |flag| boolean(view, &flag).map_err(broken));
+    if let Some(pause) = control(&repeat.pause)?.filter(|it| it.as_str().is_some_and(|it| it.trim().parse::<f64>().is_err())) {
+        return Err(broken(Error::failure(format!("`pause` needs a number, and gets {}", pause.shown()))));
+    }
 
     let list = match &repeat.lookup {
         Some(lookup) => looked_up(site, view, lookup, &repeat.source.value),
@@ -122,10 +126,10 @@ impl Source {
         let choices: Vec<Value> = lists.iter().flatten().flat_map(|list| list.iter().cloned()).collect();
         let id = crate::value::fingerprint_of((&place, list.id));
         self.repeats = lists.as_ref().is_none_or(|lists| lists.iter().any(|list| list.len() > 1));
-        let item = Unknown { id: if self.repeats { 0 } else { id }, choices, ..Unknown::caused_by(list.cause.clone()) };
+        let item = Unknown { id: if self.repeats { 0 } else { id }, choices, ..list.vague() };
         self.items = vec![Value::from(item).marked(marks)];
         if lists.is_none_or(|lists| lists.iter().any(|list| list.len() != 1)) {
-            self.doubt = Some(identified(&Arc::new(Unknown::caused_by(list.cause.clone())), place));
+            self.doubt = Some(identified(&Arc::new(list.vague()), place));
         }
     }
 
@@ -150,7 +154,7 @@ impl Source {
 
     /// The item first.
     pub fn locals(&self, index: usize) -> Vec<(Name, Value)> {
-        let blurred = || self.doubt.as_ref().map(|doubt| Value::from(Unknown::caused_by(doubt.cause.clone())));
+        let blurred = || self.doubt.as_ref().map(|doubt| Value::from(doubt.vague()));
         let mut locals = vec![
             (self.loop_var, self.items[index].clone()),
             (Name::new("ansible_loop_var"), self.loop_var.as_str().into()),
@@ -182,10 +186,10 @@ impl Source {
         Value::map(always.into_iter().chain(all).chain(next).chain(previous))
     }
 
-    /// A label that reads something undefined fails its item, even a skipped one.
+    /// A label is rendered even for a skipped item.
     pub fn check_label(&self, site: &Site, view: &View) -> Result<(), Failure> {
         let label = site.task.repeat.as_ref().and_then(|repeat| repeat.label.as_ref());
-        let Some(label) = label.filter(|_| view.semantics().has(BROKEN_LABEL_FAILS)) else { return Ok(()) };
+        let Some(label) = label else { return Ok(()) };
         view.finish(&label.value).map(|_| ()).map_err(|error| Failure::new(FailureKind::Argument, error, label.span))
     }
 }

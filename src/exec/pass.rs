@@ -1,22 +1,31 @@
-//! One pass of a task: its verdict, its module, and the conditions on the result.
+//! One pass of a task: its verdict and its module.
 
 use std::sync::Arc;
 
 use arcstr::ArcStr;
+use rustc_hash::FxHashSet;
 
-use super::conditions::{self, Verdict, guarded, identified};
+use super::conditions::{Verdict, guarded, identified};
 use super::execution::{Pending, Request, Site};
 use crate::modules::{self, Call, Effect, Failure, FailureKind, Memory, Returned};
-use crate::playbook::{Action, Field, Keyword};
-use crate::semantics::running::{
-    FAILURE_HAS_EXCEPTION, FALSE_CONDITION_IN_RESULT, RESULT_HAS_FAILED, RETRIES_WITHOUT_UNTIL, SUPPRESSED_EXCEPTION,
-    UNIFIED_RESULTS,
-};
+use crate::playbook::{Action, Keyword};
+use crate::semantics::running::{CLEAN_FACTS_IN_RESULTS, FAILURE_HAS_EXCEPTION, FALSE_CONDITION_IN_RESULT, UNIFIED_RESULTS};
 use crate::trace::{Skip, Status};
 use crate::value::{Error, Kind, Map, Marks, Name, Truth, Unknown, Value};
 use crate::vars::{Guard, View};
 
-const NO_TRACEBACK: &str = "(traceback unavailable)";
+pub const NO_TRACEBACK: &str = "(traceback unavailable)";
+
+/// Where a pass stands in its loop.
+#[derive(Default)]
+pub struct Turn<'a> {
+    pub index: usize,
+    pub locals: &'a [(Name, Value)],
+    /// The results of the passes before it, if the task may read them.
+    pub earlier: Option<&'a [Value]>,
+    /// The hosts that those passes added.
+    pub added_hosts: Option<&'a FxHashSet<Value>>,
+}
 
 pub struct Pass {
     /// Given that the host comes to the step.
@@ -54,7 +63,7 @@ impl Pass {
         };
         match (&self.runs_if, &self.otherwise) {
             (Truth::Unknown(runs), Some(_)) => with_item(
-                &Map::with_rest(Default::default(), Some(Arc::new(Unknown::caused_by(runs.cause.clone())))).into(),
+                &Map::with_rest(Default::default(), Some(Arc::new(runs.vague()))).into(),
             ),
             _ => with_item(&self.returned.value()),
         }
@@ -113,13 +122,13 @@ impl Pass {
         let show = |name: Name, value: &Value, guard: &Guard| {
             let value = match guard.conditions().next() {
                 Some(doubt) if guard.repeats() => {
-                    Value::from(Unknown { exists: false, ..Unknown::caused_by(doubt.cause.clone()) })
+                    Value::from(Unknown { exists: false, ..doubt.vague() })
                         .marked(value.deep_marks().spreading())
                 }
                 _ => match (view.guard().implies(guard), view.get(name), view.render(value)) {
                     (Truth::Unknown(doubt), Ok(old), Ok(new)) => Value::join(&doubt, &new, &old),
                     (Truth::Unknown(doubt), ..) => {
-                        Unknown { exists: false, ..Unknown::caused_by(doubt.cause.clone()) }.into()
+                        Unknown { exists: false, ..doubt.vague() }.into()
                     }
                     _ => value.clone(),
                 },
@@ -161,8 +170,8 @@ fn skipped_result(view: &View, condition: Value) -> Returned {
 }
 
 impl Site<'_> {
-    pub fn pass(&self, view: &View, verdict: Verdict, index: usize, locals: &[(Name, Value)]) -> Pass {
-        self.judged(view, verdict, |pass| match self.run(view, pass, index, locals) {
+    pub fn pass(&self, view: &View, verdict: Verdict, turn: &Turn) -> Pass {
+        self.judged(view, verdict, |pass| match self.run(view, pass, turn) {
             Ok(()) => pass.conclude(self, view),
             Err(failure) => pass.fail(self, view, failure),
         })
@@ -177,7 +186,7 @@ impl Site<'_> {
             returned: Returned::default(),
             otherwise: None,
             runs_if: Truth::True,
-            marks: if is_secret { Marks::UNSAFE | Marks::SECRET } else { Marks::UNSAFE },
+            marks: self.trust_of_result(view) | if is_secret { Marks::SECRET } else { Marks::empty() },
             skip: None,
             failure: None,
             ignored: false,
@@ -195,7 +204,7 @@ impl Site<'_> {
                 pass.returned = skipped_result(view, Value::new(field.value.data.clone()));
             }
             Verdict::Depends(unknowns) => {
-                let condition = Unknown::caused_by(unknowns[0].cause.clone());
+                let condition = unknowns[0].vague();
                 pass.otherwise = Some(skipped_result(view, condition.into()).value().marked(pass.marks));
                 (pass.guard, pass.runs_if) = (guarded(&pass.guard, &unknowns), Truth::Unknown(unknowns[0].clone()));
                 view.under(pass.guard.clone(), || run(&mut pass));
@@ -204,7 +213,12 @@ impl Site<'_> {
         pass
     }
 
-    fn run(&self, view: &View, pass: &mut Pass, index: usize, locals: &[(Name, Value)]) -> Result<(), Failure> {
+    pub fn trust_of_result(&self, view: &View) -> Marks {
+        let is_clean = matches!(self.task.module.as_str(), "set_fact" | "include_vars") && self.task.is_builtin();
+        if is_clean && view.semantics().has(CLEAN_FACTS_IN_RESULTS) { Marks::empty() } else { Marks::UNSAFE }
+    }
+
+    fn run(&self, view: &View, pass: &mut Pass, turn: &Turn) -> Result<(), Failure> {
         if let Some(defect) = &self.task.defect {
             return Err(Failure::new(FailureKind::Argument, Error::failure(&defect.message), defect.span));
         }
@@ -219,7 +233,7 @@ impl Site<'_> {
             pass.pending = Some(Pending {
                 request: Request::Include(
                     args,
-                    locals.iter().map(|(name, value)| (*name, value.clone().marked(secrecy))).collect(),
+turn.locals.iter().map(|(name, value)| (*name, value.clone().marked(secrecy))).collect(),
                 ),
                 guard: pass.guard.clone(),
                 target: None,
@@ -257,7 +271,7 @@ impl Site<'_> {
                 || !self.task.failed_when.is_empty()
                 || self.flag(view, Keyword::IgnoreErrors).is_some_and(|ignores| !ignores.is_false()),
             runs_once: self.flag(view, Keyword::RunOnce).is_some_and(|once| once.is_true()),
-            pass: index,
+            pass: turn.index,
         };
         let answer = super::replay::answer(&call, modules::run(&call));
         if self.options.keep_calls {
@@ -265,133 +279,23 @@ impl Site<'_> {
         }
         pass.returned = answer?;
         let effect = pass.returned.effect.take();
+        if let (Some(Effect::AddHost { name, .. }), Some(added)) = (&effect, turn.added_hosts)
+            && added.contains(name)
+        {
+            pass.returned.set("changed", call.unknown_result().field("changed"));
+        }
         let delegates_facts = self.flag(view, Keyword::DelegateFacts).is_some_and(|flag| flag.is_true());
         let target = pass.delegate.clone().filter(|_| delegates_facts);
         pass.pending =
             effect.map(|effect| Pending { request: Request::Effect(effect), guard: pass.guard.clone(), target });
-        self.judge_result(view, pass, index)?;
+        self.judge_result(view, pass, turn)?;
         if let (Truth::Unknown(failed), Some(pending)) = (pass.returned.truth("failed"), &mut pass.pending)
             && !matches!(pending.request, Request::Effect(Effect::Unseen(_)))
             && self.flag(view, Keyword::IgnoreErrors).is_some()
         {
-            pending.guard = pending.guard.and(&identified(&Arc::new(failed.negation()), (view.time, index)));
+            pending.guard = pending.guard.and(&identified(&Arc::new(failed.negation()), (view.time, turn.index)));
         }
         Ok(())
-    }
-
-    /// Applies `changed_when`, `failed_when` and `until`.
-    fn judge_result(&self, view: &View, pass: &mut Pass, index: usize) -> Result<(), Failure> {
-        let (task, semantics) = (self.task, view.semantics());
-        let returned = &mut pass.returned;
-        if !returned.entries.contains_key("failed") {
-            let succeeds = |code: &Value| code.equals(&0.into()).or((code.as_str() == Some("0")).into());
-            let failed = returned.entries.get("rc").map_or(Truth::False, |code| !succeeds(code));
-            if !failed.is_false() || semantics.has(RESULT_HAS_FAILED) {
-                returned.set("failed", failed);
-            }
-        }
-        returned.entries.entry("changed".into()).or_insert(false.into());
-        let attempts = self.most_attempts(view)?;
-        if attempts > 1 || !task.until.is_empty() && !semantics.has(RETRIES_WITHOUT_UNTIL) {
-            // Attempts that a host's module needed before it succeeded are not seen.
-            let unseen =
-                |rest: &Arc<Unknown>| Unknown { exists: true, kind: Kind::Number, ..rest.field("attempts") }.into();
-            returned.set("attempts", returned.rest.as_ref().map_or_else(|| Value::from(1), unseen));
-        }
-        if task.changed_when.is_empty() && task.failed_when.is_empty() && attempts == 1 {
-            return Ok(());
-        }
-        let holds = |pass: &Pass, fields: &[Field]| {
-            let mut own = self.own_results(view, pass);
-            own.extend(task.register.map(|(name, _)| (name, pass.result())));
-            if let Some(Pending { request: Request::Effect(Effect::SetFact { facts, .. }), .. }) = &pass.pending {
-                own.extend(facts.iter().cloned());
-            }
-            view.with_locals(&own, || conditions::evaluate(view, fields, index).truth())
-        };
-        if !pass.returned.truth("skipped").is_true() {
-            for (key, fields) in [("changed", &task.changed_when), ("failed", &task.failed_when)] {
-                let Some(first) = fields.first() else { continue };
-                if key == "failed" && semantics.has(SUPPRESSED_EXCEPTION) && pass.returned.truth(key).is_true() {
-                    pass.returned.set("failed_when_suppressed_exception", NO_TRACEBACK);
-                }
-                match holds(pass, fields) {
-                    Ok(truth) => pass.returned.set(key, truth),
-                    Err(failure) => {
-                        pass.returned.set("failed", true);
-                        pass.returned.set(&format!("{key}_when_result"), Returned::wording());
-                        pass.returned.failure = Some(failure);
-                        break;
-                    }
-                }
-                if key == "failed" {
-                    pass.returned.set("failed_when_result", pass.returned.truth("failed"));
-                    let error = Error::failure("`failed_when` is true");
-                    pass.returned.failure = Some(Failure::new(FailureKind::FailedWhen, error, first.span));
-                }
-            }
-        }
-        if attempts > 1 {
-            let done = if task.until.is_empty() { !pass.returned.truth("failed") } else { holds(pass, &task.until)? };
-            self.retry(view, &mut pass.returned, done, attempts);
-        }
-        Ok(())
-    }
-
-    /// `_task` and the projections of `register`, as the task's own keywords read them after a pass.
-    pub fn own_results(&self, view: &View, pass: &Pass) -> Vec<(Name, Value)> {
-        if !view.semantics().has(UNIFIED_RESULTS) {
-            return Vec::new();
-        }
-        let task =
-            Value::map([("result", pass.result()), ("loop_result", Unknown::unmodelled("`_task.loop_result`").into())]);
-        let projected = |(name, _): &(Name, Field)| (*name, Unknown::unmodelled("an expression in `register`").into());
-        self.task.projections.iter().map(projected).chain([(Name::new("_task"), task)]).collect()
-    }
-
-    fn most_attempts(&self, view: &View) -> Result<i64, Failure> {
-        let (has_until, is_new) = (!self.task.until.is_empty(), view.semantics().has(RETRIES_WITHOUT_UNTIL));
-        if !has_until && !is_new {
-            return Ok(1);
-        }
-        Ok(match self.setting(view, Keyword::Retries)?.map(|retries| retries.text().parse::<i64>().unwrap_or(3)) {
-            Some(retries) if retries > 0 => retries.saturating_add(1),
-            Some(_) => 1,
-            None => {
-                if has_until {
-                    4
-                } else {
-                    1
-                }
-            }
-        })
-    }
-
-    /// Each attempt gets the same answer, so the first one decides.
-    fn retry(&self, view: &View, returned: &mut Returned, done: Truth, attempts: i64) {
-        match done {
-            Truth::True => {}
-            Truth::Unknown(doubt) => {
-                returned.set("attempts", Unknown::caused_by(doubt.cause.clone()).of_kind(Kind::Number));
-                let exhausted = if self.flag(view, Keyword::IgnoreErrors).is_some() {
-                    !Truth::Unknown(doubt)
-                } else {
-                    Truth::False
-                };
-                returned.set("failed", returned.truth("failed").or(exhausted));
-            }
-            Truth::False => {
-                returned.set("attempts", attempts - 1);
-                if view.semantics().has(UNIFIED_RESULTS) && !self.task.failed_when.is_empty() {
-                    return;
-                }
-                returned.set("failed", true);
-                if let Some(until) = self.task.until.first() {
-                    let error = Error::failure("`until` never holds");
-                    returned.failure = Some(Failure::new(FailureKind::Until, error, until.span));
-                }
-            }
-        }
     }
 }
 

@@ -3,16 +3,12 @@
 use std::sync::Arc;
 
 use crate::definition::{Definitions, Layer, Level};
-use crate::playbook::{Block, BlockKind, RoleUse};
+use crate::playbook::{Block, RoleUse, Use};
 use crate::semantics::Semantics;
 use crate::semantics::running::{PRIVATE_ROLE_ENTRY_VARS, ROLE_ENTRY_VARS_ARE_INHERITED};
 use crate::source::Span;
 use crate::trace::Frame;
 use crate::value::{CauseKind, Unknown, Value};
-
-pub fn role_use(block: &Block) -> Option<&RoleUse> {
-    if let BlockKind::Role(role) = &block.kind { Some(role) } else { None }
-}
 
 pub fn full_name(role: &RoleUse) -> Value {
     let name = &role.role.name;
@@ -24,20 +20,20 @@ fn add<'a>(layers: &mut Vec<Layer>, level: Level, all: impl IntoIterator<Item = 
 }
 
 /// What a role and its dependencies show to the whole play.
-pub fn exported(block: &Block, semantics: &Semantics, layers: &mut Vec<Layer>) {
-    let Some(RoleUse { role, .. }) = role_use(block) else { return };
-    role.dependencies.iter().for_each(|dependency| exported(dependency, semantics, layers));
+pub fn exported(block: &Block, given: &[Arc<Definitions>], semantics: &Semantics, layers: &mut Vec<Layer>) {
+    let Some(RoleUse { role, .. }) = block.role_use() else { return };
+    role.dependencies.iter().for_each(|dependency| exported(dependency, &[], semantics, layers));
     add(layers, Level::RoleDefaults, &role.defaults);
-    add(layers, Level::RoleVars, block.keywords.vars.iter().filter(|_| !semantics.has(PRIVATE_ROLE_ENTRY_VARS)));
+    add(layers, Level::RoleVars, block.keywords.vars.iter().chain(given).filter(|_| !semantics.has(PRIVATE_ROLE_ENTRY_VARS)));
     add(layers, Level::RoleVars, &role.vars);
 }
 
 /// What a task inside a role gets from it, from its dependencies, and from the roles that lead to it.
 pub fn own(frame: &Frame, semantics: &Semantics, layers: &mut Vec<Layer>) {
     let Some((innermost, outer)) = frame.roles.split_last() else { return };
-    let Some(current) = role_use(innermost) else { return };
+    let Some(current) = innermost.role_use() else { return };
     let is_private = semantics.has(PRIVATE_ROLE_ENTRY_VARS);
-    for (block, role) in outer.iter().filter_map(|block| Some((block, role_use(block)?))) {
+    for (block, role) in outer.iter().filter_map(|block| Some((block, block.role_use()?))) {
         add(
             layers,
             Level::RoleVars,
@@ -45,7 +41,7 @@ pub fn own(frame: &Frame, semantics: &Semantics, layers: &mut Vec<Layer>) {
         );
         add(layers, Level::RoleVars, &role.role.vars);
     }
-    current.role.dependencies.iter().for_each(|dependency| exported(dependency, semantics, layers));
+    current.role.dependencies.iter().for_each(|dependency| exported(dependency, &[], semantics, layers));
     add(layers, Level::RoleDefaults, frame.role_uses().flat_map(|role| &role.role.defaults));
     add(layers, Level::RoleVars, innermost.keywords.vars.iter().filter(|_| !is_private));
     add(layers, Level::RoleVars, &current.role.vars);
@@ -65,7 +61,7 @@ fn magic(frame: &Frame, current: &RoleUse) -> Definitions {
     // Only a role that includes or imports another counts as its parent.
     let uses: Vec<&RoleUse> = frame.role_uses().collect();
     let is_included =
-        |role: &RoleUse| matches!(role.how, crate::playbook::Use::Included | crate::playbook::Use::Imported);
+        |role: &RoleUse| matches!(role.how, Use::Included | Use::Imported);
     let parents: Vec<&RoleUse> =
         uses.windows(2).rev().filter(|pair| is_included(pair[1])).map(|pair| pair[0]).collect();
     if !parents.is_empty() {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::Options;
 use super::hosts::Member;
-use super::role_vars::{self, full_name, role_use};
+use super::role_vars::{self, full_name};
 use super::runner::{Runner, Walk};
 use crate::definition::{Definitions, Layer, Level};
 use crate::inventory::HostId;
@@ -26,13 +26,20 @@ pub struct PlayScopes {
     pub own: Vec<Layer>,
     /// The names of the play's `vars_files` depend on the host.
     pub has_host_files: bool,
-    /// The roles of the play, each with whether its variables are shown to all of it.
-    roles: Vec<(Arc<Block>, bool)>,
+    roles: Vec<PlayRole>,
     role_layers: Option<Vec<Layer>>,
     host_lists: Option<Layer>,
     batch_lists: Option<Layer>,
     /// Consecutive tasks mostly have one scope.
     last: Option<(Arc<Frame>, Arc<Scope>)>,
+}
+
+pub struct PlayRole {
+    pub block: Arc<Block>,
+    /// Its variables are shown to the whole play.
+    pub is_public: bool,
+    /// What the `include_role` that brought it gave it.
+    pub given: Vec<Arc<Definitions>>,
 }
 
 impl PlayScopes {
@@ -45,8 +52,8 @@ impl PlayScopes {
         (self.role_layers, self.batch_lists, self.last) = (None, None, None);
     }
 
-    pub fn add_role(&mut self, block: &Arc<Block>, is_public: bool) {
-        self.roles.push((block.clone(), is_public));
+    pub fn add_role(&mut self, role: PlayRole) {
+        self.roles.push(role);
         (self.role_layers, self.last) = (None, None);
     }
 
@@ -209,7 +216,7 @@ impl Runner<'_> {
         let mut batch = self.play.batch.iter();
         if let Some(doubt) = batch.find_map(|member| Guard::conditions(&member.guard).next().or(may_have_ended(member)))
         {
-            return Unknown::caused_by(doubt.cause.clone()).of_kind(Kind::List).into();
+            return doubt.vague().of_kind(Kind::List).into();
         }
         Value::list(
             hosts.filter(|host| with_failed || !self.hosts[*host].removed).map(|host| self.trace.host_name(host)),
@@ -218,15 +225,15 @@ impl Runner<'_> {
 
     fn play_role_layers(&self) -> Vec<Layer> {
         let (roles, mut layers) = (&self.play.scopes.roles, Vec::new());
-        for (block, _) in roles.iter().filter(|(_, is_public)| *is_public) {
-            role_vars::exported(block, self.semantics(), &mut layers);
+        for role in roles.iter().filter(|role| role.is_public) {
+            role_vars::exported(&role.block, &role.given, self.semantics(), &mut layers);
         }
-        let listed = || roles.iter().filter_map(|(block, _)| role_use(block));
+        let listed = || roles.iter().filter_map(|role| role.block.role_use());
         let mut dependent: Vec<_> =
-            listed().flat_map(|role| &role.role.dependencies).filter_map(|block| role_use(block)).collect();
+            listed().flat_map(|role| &role.role.dependencies).filter_map(|block| block.role_use()).collect();
         let mut next = 0;
         while let Some(role) = dependent.get(next).copied() {
-            let new = role.role.dependencies.iter().filter_map(|block| role_use(block));
+            let new = role.role.dependencies.iter().filter_map(|block| block.role_use());
             let new: Vec<_> =
                 new.filter(|new| dependent.iter().all(|known| known.role.path != new.role.path)).collect();
             dependent.extend(new);
@@ -254,7 +261,7 @@ impl Runner<'_> {
         };
         for frame in frames {
             let keywords = match &frame.kind {
-                FrameKind::Block(block) if role_use(block).is_none_or(|role| role.how == Use::Imported) => {
+                FrameKind::Block(block) if block.role_use().is_none_or(|role| role.how == Use::Imported) => {
                     Some(&block.keywords)
                 }
                 FrameKind::Include { task, .. } => match &task.action {

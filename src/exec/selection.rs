@@ -95,7 +95,7 @@ impl Runner<'_> {
     /// The condition that a host is in the play, which `doubt` leaves open.
     fn matches(&self, doubt: &Unknown) -> Arc<Unknown> {
         let id = fingerprint_of(("in play", self.time));
-        Arc::new(Unknown { id, ..Unknown::caused_by(doubt.cause.clone()).of_kind(Kind::Bool) })
+        Arc::new(Unknown { id, ..doubt.vague().of_kind(Kind::Bool) })
     }
 
     /// The inventory if every uncertain membership held, with a condition for each host that this moves.

@@ -15,7 +15,7 @@ use crate::inventory::HostId;
 use crate::playbook::{Keyword, Task};
 use crate::semantics::Limit;
 use crate::trace::{Frame, Outcome, Status, Step};
-use crate::value::{Truth, UndefinedKind, Unknown, Value, fingerprint_of};
+use crate::value::{Truth, UndefinedKind, Value, fingerprint_of};
 use crate::vars::{Scope, Table};
 
 /// A host's execution, and the index of its outcome in the step.
@@ -116,7 +116,7 @@ impl Runner<'_> {
             }
         };
         let Some(doubt) = doubt.filter(|_| members.len() > 1) else { return Reach::Once };
-        let is_first = identified(&Arc::new(Unknown::caused_by(doubt.cause.clone())), ("first", self.time));
+        let is_first = identified(&Arc::new(doubt.vague()), ("first", self.time));
         let others = usize::from(self.play.order_doubt.is_none());
         members[others..].iter_mut().for_each(|member| member.guard = member.guard.and(&is_first));
         Reach::OnceUncertain
@@ -172,7 +172,7 @@ impl Runner<'_> {
         for (host, outcome) in step.by_host().filter(|(_, outcome)| outcome.status != Status::Skipped) {
             let doubt = outcome.undecided.clone().filter(|_| outcome.status == Status::Maybe);
             let ran =
-                doubt.map_or(Truth::True, |doubt| Truth::Unknown(Arc::new(Unknown::caused_by(doubt.cause.clone()))));
+                doubt.map_or(Truth::True, |doubt| Truth::Unknown(Arc::new(doubt.vague())));
             activity.entry(host).and_modify(|before| *before = either(before, &ran)).or_insert(ran);
         }
     }

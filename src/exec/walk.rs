@@ -6,13 +6,12 @@ use rustc_hash::FxHashMap;
 
 use super::conditions::identified;
 use super::hosts::{Flow, Member};
-use super::role_vars::role_use;
 use super::runner::{Runner, Walk};
 use crate::definition::Level;
 use crate::playbook::{Action, Block, BlockKind, Node, RoleUse, Use};
 use crate::semantics::running::{INCLUDED_ROLES_COMPLETE, UNFINISHED_RESCUE_FAILS};
 use crate::trace::{Frame, FrameKind, Omission, Omitted};
-use crate::value::{Name, Truth, Unknown, mix};
+use crate::value::{Name, Truth, mix};
 use crate::vars::Write;
 
 impl Runner<'_> {
@@ -79,7 +78,7 @@ impl Runner<'_> {
                     rescued.push(member.clone());
                 }
                 (Flow::Running, Some(doubt)) => {
-                    let doubt = Arc::new(Unknown::caused_by(doubt.cause.clone()));
+                    let doubt = Arc::new(doubt.vague());
                     let guard = member.guard.and(&identified(&doubt, ("rescue", self.time, block.span)));
                     for name in ["ansible_failed_task", "ansible_failed_result"] {
                         let (value, guard) = (doubt.clone().into(), guard.clone());
@@ -140,8 +139,9 @@ impl Runner<'_> {
         self.nodes(&role.role.tasks, frame, &entering)?;
         self.hosts.turn(&entering, Flow::LeavingRole, Flow::Running);
         entering.iter().zip(outer).for_each(|(member, outer)| self.hosts[member.host].lasts_in_role.truncate(outer));
+        let is_listed = matches!(role.how, Use::Listed | Use::Dependency) && is_outermost(frame);
         for (host, ran) in self.play.role_activity.pop().unwrap_or_default() {
-            if self.hosts[host].flow == Flow::Running {
+            if self.hosts[host].flow == Flow::Running && (is_listed || self.has(INCLUDED_ROLES_COMPLETE)) {
                 self.play
                     .completed_roles
                     .entry((identity, host))
@@ -158,7 +158,7 @@ fn is_outermost(frame: &Frame) -> bool {
     frame.ancestors().skip(1).all(|outer| match &outer.kind {
         FrameKind::Play => true,
         FrameKind::Block(block) => {
-            role_use(block).is_some_and(|role| matches!(role.how, Use::Listed | Use::Dependency))
+            block.role_use().is_some_and(|role| matches!(role.how, Use::Listed | Use::Dependency))
         }
         FrameKind::Include { .. } => false,
     })
@@ -168,7 +168,7 @@ fn is_outermost(frame: &Frame) -> bool {
 pub fn either(left: &Truth, right: &Truth) -> Truth {
     match (left, right) {
         (Truth::Unknown(unknown), Truth::Unknown(_)) if unknown.id != 0 => {
-            Truth::Unknown(Arc::new(Unknown::caused_by(unknown.cause.clone())))
+            Truth::Unknown(Arc::new(unknown.vague()))
         }
         (Truth::Unknown(_), Truth::Unknown(_)) => left.clone(),
         _ => left.clone().or(right.clone()),

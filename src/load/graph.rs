@@ -67,7 +67,7 @@ impl Vertex {
 
     pub fn role(&self) -> Option<&RoleUse> {
         let Element::Block(block) = &self.element else { return None };
-        if let BlockKind::Role(role) = &block.kind { Some(role) } else { None }
+        block.role_use()
     }
 }
 

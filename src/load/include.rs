@@ -136,6 +136,9 @@ impl Reader<'_> {
             let name = || "`public` in `import_role`".into();
             self.require(loading::PUBLIC_ON_IMPORT_ROLE, call.span_of("public"), name, None);
         }
+        if is_import && call.args.contains_key("rescuable") {
+            self.error(call.span_of("rescuable"), "an import takes no `rescuable`");
+        }
         let apply = self.apply(&mut call, node);
         call.task.action = Action::IncludeRole { apply };
         let task = call.finish();

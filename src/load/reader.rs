@@ -87,7 +87,7 @@ impl<'a> Reader<'a> {
 
     pub fn refuse(&mut self, refusal: Refusal, span: Span) {
         match refusal {
-            Refusal::Missing(problem) => self.report(problem),
+            Refusal::Missing(problem) => self.report(Diagnostic { is_missing: true, ..problem }),
             Refusal::Invalid(problems) => problems.into_iter().for_each(|problem| self.report(problem)),
             Refusal::Unreadable(unknown) => {
                 let message = format!("`{}` is left out: it is locked, or outside the project", unknown.cause.name);

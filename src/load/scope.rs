@@ -55,10 +55,7 @@ impl<'a> Scope<'a> {
 
     /// Adds the variables of a role and of its direct dependencies.
     pub fn define_role(&mut self, role: &Role) {
-        let dependencies = role.dependencies.iter().filter_map(|block| match &block.kind {
-            BlockKind::Role(used) => Some(&*used.role),
-            _ => None,
-        });
+        let dependencies = role.dependencies.iter().filter_map(|block| Some(&*block.role_use()?.role));
         for role in dependencies.chain([role]) {
             self.define(Level::RoleDefaults, &role.defaults);
             self.define(Level::RoleVars, &role.vars);

@@ -183,9 +183,12 @@ impl Reader<'_> {
             for (key, expression) in entries {
                 self.check_variable_name(key);
                 let name = Name::new(&key.to_value().text());
-                match expression.as_str() {
-                    Some("_task.result") if task.register.is_none() => task.register = Some((name, key.span)),
-                    _ => task.projections.push((name, field(expression))),
+                let text = expression.to_value().text().into_owned();
+                let is_whole = text == "_task.polymorphic_result" || text == "_task.result" && task.repeat.is_none();
+                if is_whole && task.register.is_none() {
+                    task.register = Some((name, key.span));
+                } else {
+                    task.projections.push((name, Field { value: Value::written(format!("{{{{ {text} }}}}")), span: expression.span }));
                 }
             }
         } else if node.as_scalar().is_none() {
@@ -216,6 +219,7 @@ impl Reader<'_> {
             loop_var: option("loop_var").map(field),
             index_var: option("index_var").map(field),
             label: option("label").map(field),
+            pause: option("pause").map(field),
             extended: option("extended").map(field),
             extended_allitems: option("extended_allitems").map(field),
             break_when: option("break_when").map_or_else(Vec::new, fields),

@@ -1,7 +1,7 @@
 //! `assert`, `fail` and `debug`.
 
 use super::{Answer, Call, Failure, FailureKind, Returned};
-use crate::semantics::running::DEBUG_SAYS_NOT_DEFINED;
+use crate::semantics::running::{DEBUG_SAYS_NOT_DEFINED, DEBUG_SPARES_UNSAFE};
 use crate::value::{Error, Marks, Truth, Unknown, Value};
 
 impl Call<'_> {
@@ -56,7 +56,7 @@ pub fn assert(call: &Call) -> Answer {
     Ok(match all {
         Truth::Unknown(holds) if call.expects_failure => {
             let rest =
-                Some(Unknown { lacks: super::remote::NOT_RETURNED, ..Unknown::caused_by(holds.cause.clone()) }.into());
+                Some(Unknown { lacks: super::remote::NOT_RETURNED, ..holds.vague() }.into());
             Returned { rest, ..Returned::default() }.with("failed", holds.negation())
         }
         _ => Returned::default()
@@ -83,19 +83,28 @@ pub fn debug(call: &Call) -> Answer {
         }
         return Ok(Returned { rest: Some(call.unknown_result().into()), ..Returned::default() });
     };
-    if variable.marks.contains(Marks::UNSAFE) && !call.view.semantics().has(DEBUG_SAYS_NOT_DEFINED) {
-        return Err(call.failure(FailureKind::Argument, "`var` is unsafe text, which is never evaluated"));
+    let (engine, is_unsafe) = (call.view.engine(), variable.marks.contains(Marks::UNSAFE));
+    let written = call.task.args.value.get("var").filter(Value::needs_rendering);
+    let is_made = || written.is_some_and(|written| engine.trusts(&written.text(), &variable).is_false());
+    if !call.view.semantics().has(DEBUG_SAYS_NOT_DEFINED) && (is_unsafe || is_made()) {
+        let message = "`var` is text that a host, a lookup or a template made, which Ansible will not evaluate";
+        return Err(call.failure(FailureKind::Argument, message));
     }
-    let engine = call.view.engine();
+    if is_unsafe && call.view.semantics().has(DEBUG_SPARES_UNSAFE) {
+        return Ok(Returned::default().with(expression, Unknown::unmodelled("how `debug` shows unsafe text")));
+    }
     let value = match engine.expression(expression, call.view).and_then(|value| engine.finish(value, call.view)) {
+        Ok(value) if value.is_omit() && !call.view.semantics().has(DEBUG_SAYS_NOT_DEFINED) => {
+            return Ok(Returned::default().with(expression, "<<Omit>>").with("warnings", Returned::warnings()));
+        }
         Ok(value) => value,
         Err(error) if error.undefined().is_none() => {
-            return Err(Failure::new(FailureKind::Argument, error, call.span_of("var")));
+            return Err(Failure { is_raised: true, ..Failure::new(FailureKind::Argument, error, call.span_of("var")) });
         }
         Err(_) if call.view.semantics().has(DEBUG_SAYS_NOT_DEFINED) => "VARIABLE IS NOT DEFINED!".into(),
         Err(_) => {
             let shown = Unknown::unmodelled("how `debug` shows an error");
-            return Ok(Returned::default().with(expression, shown.clone()).with("warnings", shown));
+            return Ok(Returned::default().with(expression, shown).with("warnings", Returned::warnings()));
         }
     };
     Ok(Returned::default().with(expression, value))

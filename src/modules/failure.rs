@@ -30,10 +30,13 @@ pub struct Failure {
     pub error: Error,
     /// The condition, argument or keyword of the task that fails.
     pub span: Span,
+    /// Ansible raises it as an exception, instead of making a failed result of it.
+    pub is_raised: bool,
 }
 
 impl Failure {
     pub fn new(kind: FailureKind, error: Error, span: Span) -> Self {
-        Self { kind, error: error.at(span), span }
+        let is_raised = kind == FailureKind::Condition || kind == FailureKind::Argument && error.undefined().is_some();
+        Self { kind, error: error.at(span), span, is_raised }
     }
 }

@@ -29,6 +29,14 @@ const OTHER_OPTIONS: [&str; 8] = [
 
 pub fn run(call: &Call) -> Answer {
     call.accept_only(&[&FILE_OPTIONS[..], &OTHER_OPTIONS].concat())?;
+    let failed = |failure| {
+        let nothing = Returned::from(failure).with("ansible_facts", Entries::default());
+        nothing.with("ansible_included_var_files", Vec::new()).with("message", Returned::wording())
+    };
+    Ok(load(call).unwrap_or_else(failed))
+}
+
+fn load(call: &Call) -> Answer {
     let files = match (call.argument(&FILE_OPTIONS), call.argument(&["dir"])) {
         (Some(file), None) => named_files(call, &file)?,
         (None, Some(directory)) => files_in_directory(call, &directory)?,
@@ -63,7 +71,7 @@ pub fn run(call: &Call) -> Answer {
     }
     let paths = files.iter().map(|(file, guard)| match (file, guard.conditions().next()) {
         (Ok(path), None) => Ok(Value::from(path.as_path())),
-        (Err(unknown), _) | (_, Some(unknown)) => Err(Unknown::caused_by(unknown.cause.clone()).of_kind(Kind::List)),
+        (Err(unknown), _) | (_, Some(unknown)) => Err(unknown.vague().of_kind(Kind::List)),
     });
     let paths = paths.collect::<Result<Vec<_>, _>>().map_or_else(Value::from, Value::from);
     let returned = Returned::default().with("ansible_included_var_files", paths).with("ansible_facts", loaded);
@@ -199,7 +207,7 @@ fn is_wanted(call: &Call, path: &Path) -> Result<bool, Failure> {
         }
     }
     let extensions = words("extensions").unwrap_or_else(|| ["yaml", "yml", "json"].map(String::from).into());
-    let is_known = path.extension().is_some_and(|extension| extensions.iter().any(|known| extension == known.as_str()));
+    let is_known = extensions.iter().any(|known| path.extension().unwrap_or_default() == known.as_str());
     if is_known || call.flag("ignore_unknown_extensions") {
         return Ok(is_known);
     }
@@ -212,7 +220,7 @@ fn as_map(layers: &[GuardedLayer]) -> Value {
     for layer in layers {
         for (name, definition) in &layer.definitions.names {
             let value = match layer.guard.conditions().next() {
-                Some(condition) => Unknown { exists: false, ..Unknown::caused_by(condition.cause.clone()) }.into(),
+                Some(condition) => Unknown { exists: false, ..condition.vague() }.into(),
                 None => definition.value.clone(),
             };
             entries.insert(name.as_str().into(), value);

@@ -64,6 +64,10 @@ impl Returned {
         Unknown { truth: Some(true), ..wording }.into()
     }
 
+    pub fn warnings() -> Value {
+        Unknown { truth: Some(true), ..Unknown::unmodelled("Ansible's warnings").of_kind(Kind::List) }.into()
+    }
+
     pub fn set(&mut self, key: &str, value: impl Into<Value>) {
         self.entries.insert(key.into(), value.into());
     }

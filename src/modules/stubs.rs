@@ -65,7 +65,7 @@ fn stubbed(call: &Call, stub: &Stub) -> Result<Returned> {
 /// `written` with what its [`UNKNOWN`] keys stand for. `place` is where it lies in the result.
 pub(super) fn marked_unknowns(written: &Value, place: &Unknown) -> Value {
     let Some(map) = written.as_map() else {
-        let within = |item: &Value| Ok(marked_unknowns(item, &Unknown::caused_by(place.cause.clone())));
+        let within = |item: &Value| Ok(marked_unknowns(item, &place.vague()));
         return written.with_elements(within).unwrap_or_else(|_| written.clone());
     };
     let rest = map.contains_key(UNKNOWN).then(|| Arc::new(Unknown { exists: true, ..place.clone() }));

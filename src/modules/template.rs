@@ -29,7 +29,7 @@ pub fn run(call: &Call) -> Answer {
             return Err(call.failure(FailureKind::Module, "`template` takes no `state`"));
         }
         (Some(source), Some(_), _) => render(call, &source)?,
-        (_, _, Some(rest)) => Unknown::caused_by(rest.cause.clone()).of_kind(Kind::Str).into(),
+        (_, _, Some(rest)) => rest.vague().of_kind(Kind::Str).into(),
         _ => return Err(call.failure(FailureKind::Module, "`template` needs `src` and `dest`")),
     };
     let returned = remote::run(call, Some(&content))?;

@@ -41,6 +41,12 @@ pub struct Block {
     pub always: Vec<Node>,
 }
 
+impl Block {
+    pub fn role_use(&self) -> Option<&RoleUse> {
+        if let BlockKind::Role(role) = &self.kind { Some(role) } else { None }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub enum Action {
     /// Any module or action plugin, known or not.
@@ -67,6 +73,7 @@ pub struct Loop {
     pub loop_var: Option<Field>,
     pub index_var: Option<Field>,
     pub label: Option<Field>,
+    pub pause: Option<Field>,
     pub extended: Option<Field>,
     pub extended_allitems: Option<Field>,
     pub break_when: Vec<Field>,
@@ -97,7 +104,7 @@ pub struct Task {
     pub until: Vec<Field>,
     /// The topics of a handler.
     pub listen: Vec<Field>,
-    /// The other entries of `register` as a map: each name with an expression over `_task.result`.
+    /// The other entries of `register` as a map: each name with its expression, as a template.
     pub projections: Vec<(Name, Field)>,
     /// Where short names are looked for: what its own and the enclosing keywords list, and its role's collection.
     pub collections: Arc<[ArcStr]>,

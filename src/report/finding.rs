@@ -56,7 +56,7 @@ impl Place {
 
 impl Finding {
     pub fn new(diagnostic: &Diagnostic, excerpts: &Excerpts) -> Self {
-        let Diagnostic { rule, severity, message, span, label, hosts, related, help } = diagnostic.clone();
+        let Diagnostic { rule, severity, message, span, label, hosts, related, help, .. } = diagnostic.clone();
         let related = related
             .into_iter()
             .map(|related| RelatedPlace { place: Place::new(related.span, excerpts), message: related.message })

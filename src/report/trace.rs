@@ -67,13 +67,7 @@ fn fields(step: &Step, outcome: &Outcome, root: &str) -> OutcomeFields {
     OutcomeFields {
         status: outcome.status,
         ignored: outcome.ignored && outcome.status == Status::Failed,
-        // The one pass that stands for an unknown list says nothing of how many items there are.
-        items: outcome
-            .items
-            .iter()
-            .filter(|_| outcome.status != Status::Skipped || outcome.undecided.is_none())
-            .map(|item| item.status)
-            .collect(),
+        items: outcome.items.iter().filter(|item| item.is_reported).map(|item| item.status).collect(),
         calls: outcome.calls.iter().map(call).collect(),
         note: super::tasks::reason(outcome)
             .filter(|_| outcome.status != Status::Skipped)

@@ -12,7 +12,7 @@ pub const OUTER_BLOCK_VARS_WIN: Behaviour = Behaviour::before(2, 11);
 pub const PRIVATE_ROLE_ENTRY_VARS: Behaviour = Behaviour::since(2, 15);
 /// The `vars` of a role's entry reach the roles that it leads to.
 pub const ROLE_ENTRY_VARS_ARE_INHERITED: Behaviour = Behaviour::since(2, 12);
-/// `allow_duplicates: false` works on `include_role` and `import_role`.
+/// A role within a list of tasks counts as having run, and `allow_duplicates: false` works on it.
 pub const INCLUDED_ROLES_COMPLETE: Behaviour = Behaviour::since(2, 11);
 /// A role that is included without `public` counts among the roles of the play.
 pub const PRIVATE_ROLES_ARE_LISTED: Behaviour = Behaviour::since(2, 16);
@@ -33,6 +33,8 @@ pub const LOOP_RESULT_HAS_SKIPPED: Behaviour = Behaviour::since(2, 11).until(2, 
 pub const FAILURE_HAS_EXCEPTION: Behaviour = Behaviour::since(2, 19);
 /// `failed_when` keeps the module's own `exception` under another key.
 pub const SUPPRESSED_EXCEPTION: Behaviour = Behaviour::since(2, 20);
+/// What `set_fact` and `include_vars` return is not made unsafe.
+pub const CLEAN_FACTS_IN_RESULTS: Behaviour = Behaviour::since(2, 12);
 /// A result has `failed` even when it is false.
 pub const RESULT_HAS_FAILED: Behaviour = Behaviour::since(2, 4);
 
@@ -44,6 +46,10 @@ pub const LOOP_BEFORE_CONDITION: Behaviour = Behaviour::before(2, 0);
 pub const SKIPPED_PASSES_REGISTER: Behaviour = Behaviour::since(2, 16);
 /// A `label` that cannot be rendered fails its item.
 pub const BROKEN_LABEL_FAILS: Behaviour = Behaviour::before(2, 21);
+/// An error that Ansible raises in one pass ends the loop, and the result has nothing of any pass.
+pub const RAISED_ERRORS_END_LOOPS: Behaviour = Behaviour::before(2, 19);
+/// An error in `changed_when` or `failed_when` is such an error.
+pub const RESULT_CONDITIONS_RAISE: Behaviour = Behaviour::before(2, 12);
 /// `loop_var` and `index_var` must be names.
 pub const LOOP_VARS_ARE_CHECKED: Behaviour = Behaviour::since(2, 19);
 /// `with_items` on a package module makes one call with a list.
@@ -89,6 +95,8 @@ pub const OMITTED_KEYWORDS_ARE_INHERITED: Behaviour = Behaviour::since(2, 14);
 pub const STRICT_BOOLEAN_KEYWORDS: Behaviour = Behaviour::since(2, 10);
 /// `module_defaults` match a module under any of its names.
 pub const MODULE_DEFAULTS_ARE_RESOLVED: Behaviour = Behaviour::since(2, 12);
+/// `debug: var=` shows unsafe text as it is.
+pub const DEBUG_SPARES_UNSAFE: Behaviour = Behaviour::since(2, 14).until(2, 19);
 /// `debug: var=` of something undefined still succeeds, with this text as its value.
 pub const DEBUG_SAYS_NOT_DEFINED: Behaviour = Behaviour::before(2, 19);
 /// `hostvars` lists the implicit localhost.

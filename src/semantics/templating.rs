@@ -14,6 +14,12 @@ pub const NESTED_UNDEFINED: Behaviour = Behaviour::since(2, 14);
 pub const OMIT_IS_TEXT: Behaviour = Behaviour::before(2, 19);
 /// A failure in a filter, a call or a variable is a value, which does no harm until it is used.
 pub const DEFERRED_FAILURES: Behaviour = Behaviour::since(2, 19);
+/// Every variable that a scope names is rendered as it opens, so a broken one fails even a branch that is not taken.
+pub const NAMES_ARE_READ_AHEAD: Behaviour = Behaviour::before(2, 19);
+/// A template on which Jinja's compiler fails, though its syntax is right, is handed back as it is.
+pub const COMPILER_ERRORS_ARE_SWALLOWED: Behaviour = Behaviour::before(2, 19);
+/// A lookup may not give an undefined value.
+pub const LOOKUPS_REFUSE_UNDEFINED: Behaviour = Behaviour::since(2, 10).until(2, 19);
 /// `missing.a.b` is undefined, instead of an error.
 pub const CHAINED_UNDEFINED: Behaviour = Behaviour::since(2, 8);
 /// An undefined element of a list or map fails when it is printed.
@@ -64,8 +70,8 @@ pub const MODULE_RENDERS_PLAIN_TEXT: Behaviour = Behaviour::before(2, 19);
 pub const LITERAL_BACKSLASHES: Behaviour = Behaviour::since(2, 0);
 /// `vars[name]` gives a variable as it was written, with its templates.
 pub const VARS_ARE_UNRENDERED: Behaviour = Behaviour::since(2, 0).until(2, 19);
-/// `hostvars[missing_host].name` is undefined, instead of an error.
-pub const CHAINED_MISSING_HOST: Behaviour = Behaviour::since(2, 10);
+/// `hostvars[missing_host]` is empty, false and undefined, and fails only when it is looked into.
+pub const MISSING_HOST_IS_BLANK: Behaviour = Behaviour::before(2, 10);
 
 /// A condition is pasted into `{% if %}`, which takes no bare `a if b else c`.
 pub const CONDITION_IS_IF_TAG: Behaviour = Behaviour::before(2, 16);

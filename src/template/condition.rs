@@ -7,6 +7,7 @@ use regex::Regex;
 use super::compile::tree::{Expression, Operation};
 use super::compile::{Mode, is_name};
 use super::operators::{defined, wholly_defined, with_marks};
+use super::plugins::{Plugin, method_of};
 use super::uncertain::derive;
 use super::walk::{Typing, Walker};
 use super::{Engine, Explanation, Form, Resolver};
@@ -105,15 +106,11 @@ impl Engine {
             condition.as_str().filter(|text| self.is_rendered_first(text) && condition.needs_rendering())
         {
             value = self.render(&Value::from(text.trim()).marked(condition.marks), resolver)?;
-            let template = self.compiled(text.trim(), Mode::Inline)?;
-            // Only text that an author wrote is trusted, and an operation makes new text.
-            match template.only_expression() {
-                _ if value.as_str().is_none() || is_empty(&value) => {}
-                Some(expression) if expression.only_reads() => {}
-                Some(Expression { operation: Operation::Binary(_) | Operation::Constant(_), .. }) | None => {
-                    return Err(untrusted());
-                }
-                Some(_) => value = Unknown::unmodelled("whether Ansible trusts this text as a condition").into(),
+            match self.trusts(text.trim(), &value) {
+                _ if is_empty(&value) => {}
+                Truth::True => {}
+                Truth::False => return Err(untrusted()),
+                Truth::Unknown(doubt) => value = doubt.into(),
             }
         }
         match (value.as_str(), value.kind()) {
@@ -123,6 +120,18 @@ impl Engine {
             (Some(_), _) => Ok(Prepared::Expression(value)),
             (None, Kind::Str | Kind::Any) if value.as_unknown().is_some() => Ok(unknown_expression(&value)),
             _ => Ok(Prepared::Value(value)),
+        }
+    }
+
+    /// Whether what a template gave may be evaluated in turn. Only text that an author wrote is trusted.
+    pub fn trusts(&self, template: &str, rendered: &Value) -> Truth {
+        let Some(template) = self.compiled(template, Mode::Inline).ok().filter(|_| rendered.as_str().is_some()) else {
+            return Truth::True;
+        };
+        match template.only_expression() {
+            expression if expression.is_none_or(makes_text) || rendered.holds(Marks::UNSAFE) => Truth::False,
+            expression if expression.is_some_and(Expression::only_reads) || rendered.holds(Marks::PARSED) => Truth::True,
+            _ => Truth::Unknown(Unknown::unmodelled("whether Ansible trusts this text as an expression").into()),
         }
     }
 
@@ -157,6 +166,17 @@ impl Engine {
         };
         let test = TEST.captures_iter(condition.as_str()?).find(|test| is_named(&test[1]))?;
         Some(test[2].contains("not") == (&test[3] == "defined"))
+    }
+}
+
+/// Whether the text that it gives is certainly not one of its operands.
+fn makes_text(expression: &Expression) -> bool {
+    match &expression.operation {
+        Operation::Binary(_) | Operation::Constant(_) | Operation::Slice => true,
+        Operation::Apply(filter) if filter.name == "string" => makes_text(&expression.operands[0]),
+        Operation::Apply(filter) => matches!(filter.plugin, Some(Plugin::Function(it)) if it.returns == Kind::Str),
+        Operation::Method(name, _) => method_of(Kind::Str, name).is_some_and(|it| it.returns == Kind::Str),
+        _ => false,
     }
 }
 

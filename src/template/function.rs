@@ -70,6 +70,10 @@ impl Arguments {
         self.positional.iter().chain(self.named.iter().map(|(_, value)| value))
     }
 
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.positional.iter_mut().chain(self.named.iter_mut().map(|(_, value)| value))
+    }
+
     /// Matches the arguments to a Python signature, and fails as Python does on extra or repeated ones.
     pub fn bind<const N: usize>(&self, parameters: [&str; N]) -> Result<[Option<&Value>; N]> {
         if self.positional.len() > N {

@@ -7,11 +7,23 @@ use arcstr::ArcStr;
 
 use super::compile::tree::{Global, Loop, Macro};
 use super::walk::Place;
-use crate::value::{Error, Name, Object, Undefined, UndefinedKind, Value};
+use crate::value::{Error, Name, Object, Result, Undefined, UndefinedKind, Value};
 
-/// What `a if b` gives when `b` is false: undefined to `default`, and empty to everything else.
+/// Jinja's lenient undefined: replaced by `default`, empty to most else, and an error when it is looked into.
 #[derive(Debug)]
-pub struct Blank;
+pub struct Blank(pub Error);
+
+impl Blank {
+    /// What `a if b` gives when `b` is false.
+    pub fn without_else() -> Value {
+        Value::object(Self(Error::failure("`a if b` gives no value when `b` is false: add an `else`")))
+    }
+
+    /// Fails if there is one.
+    pub fn refuse(blank: Option<&Self>) -> Result<()> {
+        blank.map_or(Ok(()), |blank| Err(blank.0.clone()))
+    }
+}
 
 impl Object for Blank {
     fn type_name(&self) -> &'static str {

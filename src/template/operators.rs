@@ -15,8 +15,8 @@ use super::objects::{Omitted, is_blank};
 use super::uncertain::{concatenate, derive, distribute, exists};
 use super::views::View;
 use crate::semantics::Limit;
-use crate::semantics::templating::{NATIVE_RESULTS, OMIT_IS_TEXT, PYTHON_2};
-use crate::value::{Data, Error, HOLE, Kind, ListKind, Marks, Result, Truth, Value};
+use crate::semantics::templating::{JINJA_3, NATIVE_RESULTS, OMIT_IS_TEXT, PYTHON_2};
+use crate::value::{Data, Error, HOLE, Kind, List, ListKind, Marks, Result, Truth, Unknown, Value};
 
 /// `left operator right`, for Jinja's arithmetic operators, `~`, the comparisons, `in` and `not in`.
 pub fn binary(context: &dyn Context, operator: &str, left: &Value, right: &Value) -> Result<Value> {
@@ -63,6 +63,16 @@ pub fn wholly_defined(value: &Value) -> Result<&Value> {
     value.first_undefined().map_or(Ok(value), |undefined| Err(undefined.clone().into()))
 }
 
+/// Whether only an element of an operand is undefined.
+pub(super) fn hides_undefined(operands: &[&Value]) -> bool {
+    operands.iter().all(|operand| operand.as_undefined().is_none()) && operands.iter().any(|operand| operand.holds(Marks::UNDEFINED))
+}
+
+/// The text of a list or map with an undefined element, which Python shows with its internals.
+pub(super) fn printed_undefined() -> Value {
+    Unknown { truth: Some(true), ..Unknown::unmodelled("how an undefined element is printed").of_kind(Kind::Str) }.into()
+}
+
 /// `omit` as the text or the object that it is in Python. Any other value is itself.
 pub(super) fn without_omit(context: &dyn Context, value: &Value) -> Value {
     match value.data {
@@ -77,6 +87,9 @@ fn compute(context: &dyn Context, operator: &str, left: &Value, right: &Value) -
         let operands = [context.plain(left)?, context.plain(right)?];
         if context.has(NATIVE_RESULTS) {
             operands.iter().try_for_each(|operand| wholly_defined(operand).map(drop))?;
+        }
+        if context.has(JINJA_3) && hides_undefined(&[&operands[0], &operands[1]]) {
+            return Ok(printed_undefined());
         }
         return compute_plain(context, operator, &operands[0], &operands[1]);
     }
@@ -105,6 +118,16 @@ fn compute_defined(context: &dyn Context, operator: &str, left: &Value, right: &
         "~" => return concatenate(context, [left, right]),
         _ => return arithmetic::apply(context, operator, left, right),
     };
+    let is_set = |value: &Value| matches!(value.as_list().map(|it| it.kind), Some(ListKind::View("dict_keys" | "dict_items")));
+    if let Some((left, right)) = left.as_list().zip(right.as_list()).filter(|_| is_set(left) && is_set(right)) {
+        let covers = |whole: &List, part: &List| part.iter().all(|item| whole.position(item).is_some());
+        let order = match (covers(right, left), covers(left, right)) {
+            (true, true) => Some(Ordering::Equal),
+            (true, false) => Some(Ordering::Less),
+            (false, covers) => covers.then_some(Ordering::Greater),
+        };
+        return Ok(order.is_some_and(|order| wanted.contains(&order)).into());
+    }
     Ok(partial_order(context, left, right)?.is_some_and(|order| wanted.contains(&order)).into())
 }
 
@@ -264,11 +287,12 @@ pub fn order(context: &dyn Context, left: &Value, right: &Value) -> Result<Order
 
 /// Nothing, if one of two numbers is not a number.
 fn partial_order(context: &dyn Context, left: &Value, right: &Value) -> Result<Option<Ordering>> {
+    let is_sequence = |kind| matches!(kind, ListKind::List | ListKind::Tuple) || context.has(PYTHON_2);
     let is_tuple = |kind| kind == ListKind::Tuple;
     match (&defined(left)?.data, &defined(right)?.data) {
         (Data::Int(left), Data::Int(right)) => return Ok(Some(left.cmp(right))),
         (Data::Str(left), Data::Str(right)) => return Ok(Some(left.cmp(right))),
-        (Data::List(left), Data::List(right)) if is_tuple(left.kind) == is_tuple(right.kind) => {
+        (Data::List(left), Data::List(right)) if is_sequence(left.kind) && is_sequence(right.kind) && is_tuple(left.kind) == is_tuple(right.kind) => {
             return match left.iter().zip(right.iter()).find(|(left, right)| left != right) {
                 Some((left, right)) => partial_order(context, left, right),
                 None => Ok(Some(left.len().cmp(&right.len()))),

@@ -78,11 +78,6 @@ pub fn concatenate<'a>(
     Ok(Value::from(unknown).marked(marks.spreading()))
 }
 
-/// An unknown with the same cause, of which nothing else is known.
-pub fn vague(unknown: &Unknown) -> Arc<Unknown> {
-    Arc::new(Unknown::caused_by(unknown.cause.clone()))
-}
-
 /// The unknown that keeps a value's items from being listed: itself, or the rest of an open map.
 pub fn hiding_items(value: &Value) -> Option<&Arc<Unknown>> {
     value.as_unknown().or_else(|| value.as_map()?.rest())

@@ -3,6 +3,7 @@
 use arcstr::ArcStr;
 
 use super::Resolver;
+use super::operators::hashable;
 use super::uncertain::exists;
 use crate::value::{Map, Name, Object, Result, Truth, Value};
 
@@ -40,7 +41,7 @@ impl View {
     }
 
     pub fn contains(&self, resolver: &dyn Resolver, key: &Value) -> Result<Truth> {
-        let Some(key) = key.as_str() else { return Ok(Truth::False) };
+        let Some(key) = hashable(key)?.as_str() else { return Ok(Truth::False) };
         match self {
             Self::Hosts => Ok(resolver.has_host(key).into()),
             Self::Written => Self::Variables(None).contains(resolver, &key.into()),

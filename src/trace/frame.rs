@@ -47,7 +47,7 @@ impl Frame {
     pub fn enter(self: &Arc<Self>, kind: FrameKind, keywords: Option<&Arc<Keywords>>) -> Arc<Self> {
         let mut roles = self.roles.clone();
         if let FrameKind::Block(block) = &kind
-            && matches!(block.kind, BlockKind::Role(_))
+            && block.role_use().is_some()
         {
             roles.push(block.clone());
         }
@@ -99,7 +99,7 @@ impl Frame {
 
     /// The uses of the roles that lead here, outermost first.
     pub fn role_uses(&self) -> impl DoubleEndedIterator<Item = &RoleUse> {
-        self.roles.iter().filter_map(|block| if let BlockKind::Role(role) = &block.kind { Some(role) } else { None })
+        self.roles.iter().filter_map(|block| block.role_use())
     }
 
     pub fn role(&self) -> Option<&RoleUse> {

@@ -36,6 +36,8 @@ pub struct Item {
     /// The loop's variables, the item itself first.
     pub locals: Vec<(Name, Value)>,
     pub skip: Option<Skip>,
+    /// Ansible lists it. Not so a pass that stands for an unknown list, or one that fails the task as a whole.
+    pub is_reported: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -144,6 +144,12 @@ impl Unknown {
         }
     }
 
+    /// An unknown with the same cause, of which nothing else is known.
+    #[must_use]
+    pub fn vague(&self) -> Self {
+        Self::caused_by(self.cause.clone())
+    }
+
     pub fn unmodelled(what: impl Into<ArcStr>) -> Self {
         Self::new(CauseKind::Unmodelled, what)
     }
@@ -187,7 +193,7 @@ impl Unknown {
             negated: !self.negated,
             kind: Kind::Bool,
             truth,
-            ..Self::caused_by(self.cause.clone())
+            ..self.vague()
         }
     }
 

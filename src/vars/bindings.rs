@@ -138,7 +138,7 @@ impl<'a> View<'a> {
             match holds {
                 Truth::False => {}
                 Truth::Unknown(condition) if effective.len() >= MOST_UNCERTAIN => {
-                    let anything = Unknown { exists: false, ..Unknown::caused_by(condition.cause.clone()) };
+                    let anything = Unknown { exists: false, ..condition.vague() };
                     effective.push((Binding::supplied(anything.into(), binding.level, binding.origin), None));
                     return Break(());
                 }

@@ -91,7 +91,7 @@ impl Resolver for View<'_> {
         match host {
             Some(host) => {
                 let (names, hidden) = self.abroad(host, list).unwrap_or_default();
-                (names, hidden.map(|hidden| Arc::new(Unknown::caused_by(hidden.cause.clone()))))
+                (names, hidden.map(|hidden| Arc::new(hidden.vague())))
             }
             None => list(self),
         }

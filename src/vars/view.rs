@@ -328,7 +328,7 @@ impl<'a> View<'a> {
             match (self.render_binding(name, binding, &binding.value), below) {
                 (Ok(value), Ok(below)) => Ok(Value::join(condition, &value, &below)),
                 (Err(error), _) | (_, Err(error)) if error.is_limit() => Err(error),
-                _ => Ok(Unknown { exists: false, ..Unknown::caused_by(condition.cause.clone()) }.into()),
+                _ => Ok(Unknown { exists: false, ..condition.vague() }.into()),
             }
         })
     }

@@ -152,7 +152,7 @@ fn groups(inventory: &Inventory, memberships: &[Membership]) -> Value {
     let (mut entries, mut rest) = ((**map).clone(), None);
     for membership in memberships {
         if membership.group.contains(HOLE) {
-            rest = Some(Arc::new(Unknown::caused_by(membership.condition.cause.clone())));
+            rest = Some(Arc::new(membership.condition.vague()));
         }
         let is_new_host = membership.host.is_none_or(|host| inventory.host(host).implicit);
         for (name, members) in &mut entries {

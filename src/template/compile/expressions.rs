@@ -14,6 +14,24 @@ use crate::value::{List, ListKind, Marks, Name, Value};
 
 impl Lowering<'_> {
     pub fn expression(&mut self, written: &Expr) -> Expression {
+        let lowered = self.lowered(written);
+        self.folding_raises |= super::folding::raises(&lowered);
+        lowered
+    }
+
+    /// A node whose operands, after the `certain` first, are evaluated only while the result is open.
+    fn short_circuiting<'e>(&mut self, operation: Operation, certain: usize, operands: impl IntoIterator<Item = &'e Expr<'e>>) -> Expression {
+        let outer = self.short_circuited;
+        let operands = operands.into_iter().enumerate().map(|(index, operand)| {
+            self.short_circuited |= index >= certain;
+            self.expression(operand)
+        });
+        let lowered = Expression::new(operation, operands.collect());
+        self.short_circuited = outer;
+        lowered
+    }
+
+    fn lowered(&mut self, written: &Expr) -> Expression {
         match written {
             Expr::Const(it) => self.literal(&it.value),
             Expr::Var(it) => self.name(it.id),
@@ -29,10 +47,13 @@ impl Lowering<'_> {
                 Expression::new(Operation::Slice, parts.into())
             }
             Expr::UnaryOp(it) => unary(&it.op, self.expression(&it.expr)),
+            Expr::BinOp(it) if matches!(it.op, BinOpKind::ScAnd | BinOpKind::ScOr) => {
+                self.short_circuiting(binary(it.op), 1, [&it.left, &it.right])
+            }
             Expr::BinOp(it) => self.node(binary(it.op), [&it.left, &it.right]),
             Expr::Compare(it) => {
                 let operation = Operation::Comparisons(it.ops.iter().map(|step| comparison(step.op)).collect());
-                self.node(operation, std::iter::once(&it.expr).chain(it.ops.iter().map(|step| &step.expr)))
+                self.short_circuiting(operation, 2, std::iter::once(&it.expr).chain(it.ops.iter().map(|step| &step.expr)))
             }
             Expr::IfExpr(it) => {
                 let outer = std::mem::replace(&mut self.conditional, true);

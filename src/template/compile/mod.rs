@@ -1,6 +1,7 @@
 //! From source text to [`Template`]: minijinja parses, and its tree is lowered once to ours.
 
 mod expressions;
+mod folding;
 mod overrides;
 mod patch;
 mod print;
@@ -56,7 +57,7 @@ const GAPS: [(&str, &str); 7] = [
     ("cannot assign to reserved variable name loop", "an assignment to `loop`"),
     ("cannot assign to reserved variable name self", "an assignment to `self`"),
     ("invalid integer (too large)", "an integer beyond 64 bits"),
-    ("unexpected `,`, expected `]`", "a tuple as a subscript"),
+    ("unexpected `,`, expected `]`", "a tuple of slices"),
     ("unknown statement print", "the `print` statement"),
     ("Too many arguments", "a call with thousands of arguments"),
 ];
@@ -84,7 +85,6 @@ pub fn compile(
         let inside =
             source.strip_suffix('\n').unwrap_or(source).strip_prefix("{{").and_then(|it| it.strip_suffix("}}"));
         template.is_bare_variable = inside.is_some_and(|name| is_name(name.trim())) && !template.free.is_empty();
-        template.may_branch = source.split_whitespace().any(|word| word == "if");
         template.trailing_newlines = trailing_newlines(source);
         template.ends_in_text_filter = semantics.has(TEXT_FILTERS_BY_PATTERN) && TEXT_FILTER.is_match(source);
     }
@@ -119,7 +119,7 @@ fn lower(
 ) -> Result<Template, Refusal> {
     let syntax = overrides.syntax().map_err(|error| Refusal::Error(error, 1))?;
     let text = patch::apply(text, mode, &syntax, semantics)?;
-    let refusal = |error| refusal(&error, &text, header_lines, semantics);
+    let refusal = |error| refusal(&error, header_lines, semantics);
     let lowering = Lowering::new(&text, mode, overrides.newline(), header_lines, semantics);
     if mode.is_bare() {
         lowering.bare(&machinery::parse_expr(&text).map_err(refusal)?)
@@ -128,18 +128,12 @@ fn lower(
     }
 }
 
-fn refusal(error: &minijinja::Error, text: &str, header_lines: u32, semantics: &Semantics) -> Refusal {
+fn refusal(error: &minijinja::Error, header_lines: u32, semantics: &Semantics) -> Refusal {
     let message = error.detail().map_or_else(|| error.kind().to_string(), String::from);
     let line = error.line().unwrap_or(1) as u32 + header_lines;
-    let culprit = error.range().and_then(|range| text.get(range.start..)).unwrap_or_default();
     let from_extension = |extension: &String| !extension.ends_with(".do") && !extension.ends_with(".loopcontrols");
     match GAPS.iter().find(|(start, _)| message.starts_with(start)) {
         Some((_, what)) => Refusal::Unmodelled(what),
-        None if message == "unexpected character"
-            && culprit.chars().take(2).any(|it| !it.is_ascii() && it.is_alphabetic()) =>
-        {
-            Refusal::Unmodelled("a name that is not ASCII")
-        }
         None if message.starts_with("unknown statement")
             && semantics.config.jinja2_extensions.iter().any(from_extension) =>
         {

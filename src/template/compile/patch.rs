@@ -122,6 +122,14 @@ impl Patcher<'_> {
         }
     }
 
+    /// Makes a tuple of `value[a, b]`. The tokens start at the bracket.
+    fn subscript(&mut self, tokens: &Tokens) {
+        let inside = outermost_tokens(tokens).next().map_or(&[][..], |(end, _)| &tokens[1..end]);
+        if !outermost_tokens(inside).any(|(_, token)| matches!(token, Token::Colon)) {
+            self.tuple(inside);
+        }
+    }
+
     fn wrap(&mut self, tokens: &Tokens, closing: &'static str) {
         if let Some(((_, first), (_, last))) = tokens.first().zip(tokens.last()) {
             let (start, end) = (first.start_offset as usize, last.end_offset as usize);
@@ -130,6 +138,12 @@ impl Patcher<'_> {
     }
 
     fn expression(&mut self, tokens: &Tokens, literal_backslashes: bool) -> Result<(), Refusal> {
+        let depth = (self.open_ifs.last().unwrap_or(&0) + links(tokens)) / LINKS_PER_LEVEL;
+        let line = tokens.first().map_or(1, |(_, span)| span.start_line.into());
+        self.semantics
+            .limits
+            .check(Limit::Nesting, depth)
+            .map_err(|message| Refusal::Error(Error::limit(message), line))?;
         let mut after_operand = false;
         for (index, (token, span)) in tokens.iter().enumerate() {
             let range = span.start_offset as usize..span.end_offset as usize;
@@ -137,6 +151,7 @@ impl Patcher<'_> {
             let line = span.start_line.into();
             match token {
                 Token::Plus if !after_operand => self.edits.push((range, "--".into())),
+                Token::BracketOpen if after_operand => self.subscript(&tokens[index..]),
                 // minijinja would take the sign for the start of the test's argument.
                 Token::Plus | Token::Minus if ends_in_test(&tokens[..index]) => {
                     self.edits.push((range.start..range.start, "()".into()));
@@ -157,12 +172,7 @@ impl Patcher<'_> {
             }
             after_operand = ends_operand(token);
         }
-        let depth = (self.open_ifs.last().unwrap_or(&0) + links(tokens)) / LINKS_PER_LEVEL;
-        let line = tokens.first().map_or(1, |(_, span)| span.start_line.into());
-        self.semantics
-            .limits
-            .check(Limit::Nesting, depth)
-            .map_err(|message| Refusal::Error(Error::limit(message), line))
+        Ok(())
     }
 
     /// A literal that has a backslash, written with only the escapes that minijinja shares with Python.

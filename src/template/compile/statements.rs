@@ -9,7 +9,7 @@ use minijinja::machinery::ast::{self, Expr, Spanned, Stmt};
 use super::tree::{Action, CAPTURED, Expression, Loop, Macro, Operation, Source, Statement, Target, Template};
 use super::{Mode, Refusal};
 use crate::semantics::Semantics;
-use crate::semantics::templating::EMBEDDED_CONSTANTS;
+use crate::semantics::templating::{COMPILER_ERRORS_ARE_SWALLOWED, EMBEDDED_CONSTANTS, NAMES_ARE_READ_AHEAD};
 use crate::value::Name;
 
 type Lowered<T> = Result<T, Refusal>;
@@ -23,6 +23,9 @@ pub(super) struct Lowering<'a> {
     pub line: u32,
     /// Inside an `if`, where Jinja's compiler may let a missing filter pass.
     pub conditional: bool,
+    /// After `and` or `or`.
+    pub short_circuited: bool,
+    pub folding_raises: bool,
     /// Text constants that hold Jinja are rendered here.
     pub embeds: bool,
     text: &'a str,
@@ -35,8 +38,8 @@ pub(super) struct Lowering<'a> {
 impl<'a> Lowering<'a> {
     pub fn new(text: &'a str, mode: Mode, newline: &'a str, header_lines: u32, semantics: &'a Semantics) -> Self {
         let embeds = mode == Mode::Condition && semantics.has(EMBEDDED_CONSTANTS);
-        let (template, bound, read) = Default::default();
-        Self { semantics, template, line: 1, conditional: false, embeds, text, newline, header_lines, bound, read }
+        let (template, bound, read, conditional, short_circuited, folding_raises) = Default::default();
+        Self { semantics, template, line: 1, conditional, short_circuited, folding_raises, embeds, text, newline, header_lines, bound, read }
     }
 
     pub fn bare(mut self, expression: &Expr) -> Lowered<Template> {
@@ -47,6 +50,9 @@ impl<'a> Lowering<'a> {
     pub fn template(mut self, root: &Stmt) -> Lowered<Template> {
         let children = if let Stmt::Template(root) = root { &root.children[..] } else { &[] };
         let body = self.body(children)?;
+        if self.folding_raises && self.semantics.has(COMPILER_ERRORS_ARE_SWALLOWED) {
+            return Err(Refusal::Unmodelled("a constant that Jinja's compiler fails on"));
+        }
         Ok(self.finish(body))
     }
 
@@ -58,6 +64,10 @@ impl<'a> Lowering<'a> {
     pub fn variable(&mut self, name: Name) -> Expression {
         if !self.bound.contains(&name) && !IMPLICIT.contains(&name.as_str()) {
             self.template.free.push(name);
+            let may_be_skipped = self.conditional || self.short_circuited;
+            if may_be_skipped && self.semantics.has(NAMES_ARE_READ_AHEAD) && !self.template.ahead.contains(&name) {
+                self.template.ahead.push(name);
+            }
         }
         self.read.push(name);
         Expression::new(Operation::Variable(name), Vec::new())
@@ -72,6 +82,15 @@ impl<'a> Lowering<'a> {
 
     fn body(&mut self, statements: &[Stmt]) -> Lowered<Vec<Statement>> {
         statements.iter().map(|statement| self.statement(statement)).collect()
+    }
+
+    /// A body that Jinja gives a scope of its own.
+    fn inner_body(&mut self, statements: &[Stmt]) -> Lowered<Vec<Statement>> {
+        let (line, outer) = (self.line, std::mem::take(&mut self.template.ahead));
+        let body = self.body(statements)?;
+        let ahead = std::mem::replace(&mut self.template.ahead, outer);
+        let first = (!ahead.is_empty()).then_some(Statement { line, action: Action::ReadAhead(ahead) });
+        Ok(first.into_iter().chain(body).collect())
     }
 
     /// Lowers something whose bindings end with it.
@@ -125,7 +144,7 @@ impl<'a> Lowering<'a> {
             }
             Stmt::FromImport(it) => self.at(it, |this| this.imported_names(it)),
             Stmt::AutoEscape(it) if it.enabled.as_const().is_some_and(|enabled| !enabled.is_true()) => {
-                self.at(it, |this| Ok(Action::With(Vec::new(), this.scoped(|this| this.body(&it.body))?)))
+                self.at(it, |this| Ok(Action::With(Vec::new(), this.scoped(|this| this.inner_body(&it.body))?)))
             }
             Stmt::AutoEscape(_) | Stmt::Template(_) => Err(Refusal::Unmodelled("the `autoescape` statement")),
         }
@@ -158,8 +177,11 @@ impl<'a> Lowering<'a> {
         self.scoped(|this| {
             let read = this.read.len();
             let target = this.target(&written.target)?;
+            // The filter has a scope too, which is opened only if there are items.
+            let ahead = this.template.ahead.len();
             let filter = written.filter_expr.as_ref().map(|filter| this.expression(filter));
-            let (body, otherwise) = (this.body(&written.body)?, this.body(&written.else_body)?);
+            this.template.ahead.truncate(ahead);
+            let (body, otherwise) = (this.inner_body(&written.body)?, this.inner_body(&written.else_body)?);
             let counts = this.read[read..].contains(&Name::new("loop"));
             Ok(Action::For(Arc::new(Loop {
                 target,
@@ -176,7 +198,7 @@ impl<'a> Lowering<'a> {
     fn with(&mut self, written: &ast::WithBlock) -> Lowered<Action> {
         let values = written.assignments.iter().map(|(_, value)| self.expression(value)).collect_vec();
         let targets: Vec<_> = written.assignments.iter().map(|(target, _)| self.target(target)).try_collect()?;
-        Ok(Action::With(targets.into_iter().zip(values).collect(), self.body(&written.body)?))
+        Ok(Action::With(targets.into_iter().zip(values).collect(), self.inner_body(&written.body)?))
     }
 
     fn capture(&mut self, target: Option<&Expr>, filter: Option<&Expr>, body: &[Stmt]) -> Lowered<Action> {
@@ -185,7 +207,7 @@ impl<'a> Lowering<'a> {
             Some(filter) => self.expression(filter),
             None => self.variable(captured),
         };
-        let body = self.scoped(|this| this.body(body))?;
+        let body = self.scoped(|this| this.inner_body(body))?;
         Ok(Action::Capture(target.map(|target| self.target(target)).transpose()?, filter, body))
     }
 
@@ -210,7 +232,7 @@ impl<'a> Lowering<'a> {
                 let default = index.checked_sub(first_default).map(|index| this.expression(&written.defaults[index]));
                 parameters.push((this.bind(name_of(parameter)), default));
             }
-            let body = this.body(&written.body)?;
+            let body = this.inner_body(&written.body)?;
             let special = ["varargs", "kwargs", "caller"].map(Name::new).into_iter();
             let special = special.filter(|name| this.read[read..].contains(name)).collect();
             Ok(Arc::new(Macro { name: Name::new(written.name), line, parameters, special, body }))
@@ -219,7 +241,7 @@ impl<'a> Lowering<'a> {
 
     fn block(&mut self, written: &ast::Block) -> Lowered<Action> {
         let (name, line) = (Name::new(written.name), self.line);
-        let body = self.scoped(|this| this.body(&written.body))?;
+        let body = self.scoped(|this| this.inner_body(&written.body))?;
         self.template.binds = true;
         self.template.blocks.push(Arc::new(Macro { name, line, parameters: Vec::new(), special: Vec::new(), body }));
         Ok(Action::Block(name))

@@ -22,8 +22,8 @@ pub struct Template {
     pub binds: bool,
     /// It is `{{ name }}` and no more.
     pub is_bare_variable: bool,
-    /// It may leave a variable unread in a branch of `a if b else c`.
-    pub may_branch: bool,
+    /// The variables that its outermost scope reads only in some branches.
+    pub ahead: Vec<Name>,
     /// It ends an output with a filter such as `to_json`.
     pub ends_in_text_filter: bool,
     pub trailing_newlines: usize,
@@ -139,6 +139,8 @@ pub struct Statement {
 }
 
 pub enum Action {
+    /// Opens an inner scope: the variables that it reads only in some branches.
+    ReadAhead(Vec<Name>),
     Text(Value),
     Output(Expression),
     Do(Expression),

@@ -6,11 +6,11 @@ use arcstr::ArcStr;
 
 use super::Walker;
 use crate::semantics::templating::{
-    CHAINED_MISSING_HOST, CHAINED_UNDEFINED, DEFERRED_FAILURES, ISOLATED_NAMES_FAIL, NATIVE_RESULTS, SANDBOXED,
+    CHAINED_UNDEFINED, DEFERRED_FAILURES, ISOLATED_NAMES_FAIL, MISSING_HOST_IS_BLANK, NATIVE_RESULTS, SANDBOXED,
 };
 use crate::template::compile::tree::{Expression, Operation};
 use crate::template::filters::dates;
-use crate::template::objects::{Runtime, deferred, is_blank};
+use crate::template::objects::{Blank, Runtime, deferred, is_blank};
 use crate::template::operators::{defined, hashable, iterate};
 use crate::template::uncertain::{derive, distribute, hiding_items};
 use crate::template::{Context, View, jinja, plugins};
@@ -87,6 +87,7 @@ impl Walker<'_> {
             if value.as_undefined().is_some() {
                 return if self.has(CHAINED_UNDEFINED) { Ok(value) } else { defined(&value).cloned() };
             }
+            Blank::refuse(value.as_object())?;
             let container = self.open(value)?;
             let (part, taken) = match (View::of(&container), key.as_str()) {
                 (Some(View::Variables(None) | View::Written), Some("hostvars")) => (Value::object(View::Hosts), 0),
@@ -101,8 +102,12 @@ impl Walker<'_> {
                 },
             };
             value = part.found_under(key).marked(container.marks.spreading() | key.marks & Marks::SECRET);
-            let ends_chain = matches!(View::of(&container), Some(View::Hosts)) && !self.has(CHAINED_MISSING_HOST);
-            if self.place.get().trips || ends_chain && !rest.is_empty() {
+            if let (Some(View::Hosts), Some(missing)) = (View::of(&container), value.as_undefined())
+                && self.has(MISSING_HOST_IS_BLANK)
+            {
+                value = Value::object(Blank(missing.clone().into()));
+            }
+            if self.place.get().trips {
                 defined(&value)?;
             }
             keys = &rest[taken..];
@@ -171,7 +176,6 @@ impl Walker<'_> {
             Some(Runtime::Cycler(items, slot)) if key == "current" => Some(self.cycled(items, &self.slot(*slot))?),
             Some(Runtime::Macro(definition, _)) if key == "name" => Some(definition.name.as_str().into()),
             Some(Runtime::Method(..) | Runtime::Function(_)) => None,
-            None if is_blank(object) => None,
             None if let Some(part) = dates::attribute(object, key) => Some(part),
             _ => Some(Unknown::unmodelled(format!("an attribute of a {}", object.type_name())).into()),
         })

@@ -50,7 +50,7 @@ impl Walker<'_> {
             let kind = if after.kind() == before.kind() { before.kind() } else { Kind::Any };
             let exists = exists(before).is_true();
             let marks = (after.deep_marks() | before.deep_marks()).spreading();
-            Value::from(Unknown { kind, exists, ..Unknown::caused_by(cause.cause.clone()) }).marked(marks)
+            Value::from(Unknown { kind, exists, ..cause.vague() }).marked(marks)
         };
         loop {
             let before = self.snapshot()?;
@@ -83,12 +83,11 @@ impl Walker<'_> {
     /// Joins `other` into the state, and says whether that changed anything that `before` had.
     fn merge(&self, before: &State, other: &State, combine: Combine) -> Result<bool> {
         let current = self.state.borrow().clone();
-        let limits = &self.semantics().limits;
         let joined = |theirs: &Value, ours: &Value| -> Result<Option<Value>> {
             if theirs.fingerprint() == ours.fingerprint() {
                 return Ok(None);
             }
-            let (theirs, ours) = (frozen(theirs, &other.slots, limits)?, frozen(ours, &current.slots, limits)?);
+            let (theirs, ours) = (frozen(theirs, &other.slots, self.semantics())?, frozen(ours, &current.slots, self.semantics())?);
             let differs = |value: &Value| value.fingerprint() != ours.fingerprint();
             Ok(differs(&theirs).then(|| combine(&theirs, &ours)).filter(differs))
         };
@@ -98,7 +97,7 @@ impl Walker<'_> {
                 Some(theirs) => joined(&theirs.content, &ours.content)?,
                 None if ours.initial.fingerprint() == ours.content.fingerprint() => None,
                 None => {
-                    let [initial, ours] = [&ours.initial, &ours.content].map(|it| frozen(it, &current.slots, limits));
+                    let [initial, ours] = [&ours.initial, &ours.content].map(|it| frozen(it, &current.slots, self.semantics()));
                     Some(combine(&initial?, &ours?))
                 }
             };

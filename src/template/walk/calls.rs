@@ -8,9 +8,9 @@ use super::wrapper::operation;
 use crate::semantics::templating::NATIVE_RESULTS;
 use crate::template::compile::tree::{Application, Expression, Global, Operation, Passing};
 use crate::template::objects::Runtime;
-use crate::template::operators::{defined, iterate};
+use crate::template::operators::{defined, hashable, iterate};
 use crate::template::plugins::{self, MUTATORS, Plugin};
-use crate::template::uncertain::{derive, distribute, hiding_items, vague};
+use crate::template::uncertain::{derive, distribute, hiding_items};
 use crate::template::{Arguments, Context, View, jinja};
 use crate::value::{Error, Kind, List, ListKind, Marks, Result, Truth, Value};
 
@@ -31,7 +31,7 @@ impl Walker<'_> {
                 Passing::Items | Passing::Entries => {
                     let spread = self.shallow(&self.value(operand)?)?;
                     if let Some(hidden) = hiding_items(&spread) {
-                        return Ok(Value::from(vague(hidden)).marked(spread.deep_marks().spreading()));
+                        return Ok(Value::from(hidden.vague()).marked(spread.deep_marks().spreading()));
                     }
                     self.spread(passing, &spread, &mut arguments)?;
                 }
@@ -55,7 +55,7 @@ impl Walker<'_> {
 
     pub(super) fn frozen_arguments(&self, mut arguments: Arguments) -> Result<Arguments> {
         if self.template.mutates {
-            for value in arguments.positional.iter_mut().chain(arguments.named.iter_mut().map(|(_, value)| value)) {
+            for value in arguments.values_mut() {
                 *value = self.freeze(value.clone())?;
             }
         }
@@ -66,14 +66,12 @@ impl Walker<'_> {
         let Application { kind, name, plugin, passing } = application;
         let input = self.live(&operands[0])?;
         self.with_arguments(passing, operands, None, |arguments| match plugin {
-            Some(Plugin::Default) => self.default(&input, &arguments),
+            Some(Plugin::Default) => self.default(&input, &arguments).map(|result| self.handed_back(result)),
             Some(Plugin::Defined | Plugin::Undefined) => {
                 self.apply_plugin(*kind, name, *plugin, &self.open(input)?, &arguments)
             }
             _ => {
-                let arguments = self.frozen_arguments(arguments)?;
-                let levels = if name == "map" { 2 } else { 1 };
-                self.keeping_aliases(input, levels, |input| self.apply_plugin(*kind, name, *plugin, input, &arguments))
+                self.keeping_aliases(input, arguments, |input, arguments| self.apply_plugin(*kind, name, *plugin, input, arguments))
             }
         })
     }
@@ -120,7 +118,7 @@ impl Walker<'_> {
             _ => match callee.as_unknown() {
                 Some(unknown) => {
                     let marks = self.frozen_arguments(arguments)?.values().map(Value::deep_marks).collect::<Marks>();
-                    Ok(Value::from(vague(unknown)).marked((marks | callee.marks).spreading()))
+                    Ok(Value::from(unknown.vague()).marked((marks | callee.marks).spreading()))
                 }
                 None => Err(Error::failure(format!("{} ({}) cannot be called", callee.shown(), callee.type_name()))),
             },
@@ -139,8 +137,9 @@ impl Walker<'_> {
         if MUTATORS.contains(&name.as_str()) && (is_unknown || plugins::has_method(&receiver, name)) {
             return self.mutate(live, name, arguments);
         }
+        let unrolled = |result| if self.has(NATIVE_RESULTS) { unrolled(result) } else { result };
         if let Some(result) = self.object_method(&receiver, name, &arguments)? {
-            return Ok(result);
+            return Ok(unrolled(result));
         }
         if is_unknown {
             return self.call_on_unknown(&receiver, name, self.frozen_arguments(arguments)?);
@@ -149,9 +148,7 @@ impl Walker<'_> {
         let Some(method) = jinja::method(&sample, name) else {
             return self.call_value(&self.follow(receiver, &[name.into()], &|_, _| subject())?, arguments);
         };
-        let arguments = self.frozen_arguments(arguments)?;
-        let result = self.keeping_aliases(live, 1, |receiver| self.call_function(name, method, receiver, &arguments));
-        if self.has(NATIVE_RESULTS) { result.map(unrolled) } else { result }
+        self.keeping_aliases(live, arguments, |receiver, arguments| self.call_function(name, method, receiver, arguments)).map(unrolled)
     }
 
     fn call_on_unknown(&self, receiver: &Value, name: &ArcStr, arguments: Arguments) -> Result<Value> {
@@ -181,7 +178,7 @@ impl Walker<'_> {
                 List::new(ListKind::View("dict_keys"), iterate(self, receiver)?).into()
             }
             (_, Some(view), "get", [key, fallback @ ..]) if fallback.len() <= 1 => {
-                let value = self.item(receiver, &self.freeze(key.clone())?)?;
+                let value = self.item(receiver, hashable(&self.freeze(key.clone())?)?)?;
                 // `hostvars` has an undefined value for every host that is not there.
                 let is_entry =
                     matches!(view, View::Hosts) || value.as_undefined().is_some_and(|it| !it.through.is_empty());

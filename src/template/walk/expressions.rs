@@ -8,7 +8,7 @@ use super::Walker;
 use crate::template::compile::tree::{Expression, Operation};
 use crate::template::objects::{Blank, is_blank};
 use crate::template::operators::{self, defined, hashable};
-use crate::template::uncertain::{derive, possible, vague};
+use crate::template::uncertain::{derive, possible};
 use crate::value::{Entries, Kind, List, ListKind, Marks, Result, Truth, Unknown, Value};
 
 impl Walker<'_> {
@@ -122,9 +122,9 @@ impl Walker<'_> {
     ) -> Result<Value> {
         let guard = if goes_on_if { condition.clone() } else { Arc::new(condition.negation()) };
         let (right, _) = self.either(&guard, || self.value(right), || Ok(()))?;
-        let Some(right) = right else { return Ok(vague(&condition).into()) };
+        let Some(right) = right else { return Ok(condition.vague().into()) };
         let Some(truth) = possible(self.truth(&right))? else {
-            return Ok(Value::from(Unknown { exists: false, ..(*vague(&condition)).clone() }).marked(left.marks));
+            return Ok(Value::from(Unknown { exists: false, ..condition.vague() }).marked(left.marks));
         };
         let combined =
             if goes_on_if { Truth::Unknown(condition).and(truth) } else { Truth::Unknown(condition).or(truth) };
@@ -158,7 +158,7 @@ impl Walker<'_> {
     }
 
     fn choose(&self, operands: &[Expression]) -> Result<Value> {
-        let otherwise = || operands.get(2).map_or_else(|| Ok(Value::object(Blank)), |operand| self.live(operand));
+        let otherwise = || operands.get(2).map_or_else(|| Ok(Blank::without_else()), |operand| self.live(operand));
         let condition = match self.truth(&self.value(&operands[1])?)? {
             Truth::True => return self.live(&operands[0]),
             Truth::False => return otherwise(),
@@ -168,7 +168,7 @@ impl Walker<'_> {
             (Some(then), Some(otherwise)) if !is_blank(&otherwise) => Value::join(&condition, &then, &otherwise),
             (then, otherwise) => {
                 let marks = then.iter().chain(&otherwise).map(|value| value.deep_marks().spreading()).collect();
-                Value::from(Unknown { exists: false, ..Unknown::caused_by(condition.cause.clone()) }).marked(marks)
+                Value::from(Unknown { exists: false, ..condition.vague() }).marked(marks)
             }
         })
     }

@@ -2,7 +2,7 @@
 
 use super::Walker;
 use crate::semantics::Limit;
-use crate::semantics::templating::{DEFERRED_FAILURES, VARS_ARE_UNRENDERED};
+use crate::semantics::templating::{DEFERRED_FAILURES, NATIVE_RESULTS, VARS_ARE_UNRENDERED};
 use crate::template::compile::tree::Global;
 use crate::template::objects::Runtime;
 use crate::template::operators::{binary, elements_defined, hashable, iterate};
@@ -33,14 +33,24 @@ impl Walker<'_> {
     }
 
     pub(super) fn call_global(&self, global: Global, live: Arguments) -> Result<Value> {
-        let arguments = self.frozen_arguments(live.clone())?;
+        if global == Global::Namespace {
+            let entries = self.keeping_aliases(Value::NULL, live, |input, arguments| dict(self, input, arguments))?;
+            return Ok(self.namespace(entries));
+        }
+        // A lookup's terms are copied as they are rendered.
+        if matches!(global, Global::Lookup | Global::Query) && !self.has(NATIVE_RESULTS) {
+            return self.run_global(global, self.frozen_arguments(live)?);
+        }
+        self.keeping_aliases(Value::NULL, live, |_, arguments| self.run_global(global, arguments.clone()))
+    }
+
+    fn run_global(&self, global: Global, arguments: Arguments) -> Result<Value> {
         let call = |name, input, kind, run| {
             self.call_function(name, Function::new(input, kind, run), &Value::NULL, &arguments)
         };
         match global {
             Global::Range => call("range", Input::Known, Kind::List, range),
-            Global::Dict => call("dict", Input::Raw, Kind::Map, dict).map(|map| with_live_entries(map, &live)),
-            Global::Namespace => Ok(self.namespace(with_live_entries(dict(self, &Value::NULL, &arguments)?, &live))),
+            Global::Dict => call("dict", Input::Raw, Kind::Map, dict),
             Global::Cycler if !arguments.positional.is_empty() => {
                 Ok(Runtime::Cycler(arguments.positional, self.add_slot(0.into())).into())
             }
@@ -83,16 +93,6 @@ impl Walker<'_> {
     pub(super) fn cycled(&self, items: &[Value], count: &Value) -> Result<Value> {
         self.item(&items.to_vec().into(), &binary(self, "%", count, &items.len().into())?)
     }
-}
-
-/// The map, in which each named argument is its cell again.
-fn with_live_entries(map: Value, live: &Arguments) -> Value {
-    let Some(frozen) = map.as_map().filter(|_| live.values().any(|value| value.holds(Marks::OBJECT))) else {
-        return map;
-    };
-    let mut entries = (**frozen).clone();
-    entries.extend(live.named.iter().map(|(name, value)| (name.into(), value.clone())));
-    Value::from(Map::with_rest(entries, frozen.rest().cloned())).marked(map.marks)
 }
 
 fn range(context: &dyn Context, _: &Value, arguments: &Arguments) -> Result<Value> {

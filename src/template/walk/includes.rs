@@ -14,7 +14,6 @@ use crate::template::compile::tree::{Expression, Macro, Source, Target, Template
 use crate::template::file::{self, Loaded};
 use crate::template::objects::Runtime;
 use crate::template::operators::{iterate, wholly_defined};
-use crate::template::uncertain::vague;
 use crate::value::{Error, Name, Result, Value};
 
 /// One template and those that it extends.
@@ -33,6 +32,7 @@ impl Walker<'_> {
             self.inheritance.borrow_mut().blocks.extend(template.blocks.iter().map(|block| (block.clone(), file)));
             self.bind(Name::new("self"), Runtime::Blocks.into());
         }
+        self.read_ahead(&template.ahead)?;
         self.run_body(&template.body, output)?;
         let Some((parent, file)) = self.inheritance.borrow_mut().parent.take() else { return Ok(()) };
         self.place.update(|place| Place { file, ..place });
@@ -136,7 +136,7 @@ impl Walker<'_> {
     fn load(&self, names: &Expression, ignore_missing: bool) -> Result<Loaded> {
         let names = self.value(names)?;
         if let Some(unknown) = wholly_defined(&names)?.first_unknown() {
-            return Ok(Loaded::Value(vague(unknown).into()));
+            return Ok(Loaded::Value(unknown.vague().into()));
         }
         let search_path = self.resolver.search_path();
         let folders =

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::Walker;
-use super::results::rewritten;
-use crate::semantics::templating::{DEFERRED_FAILURES, EMBEDDED_CONSTANTS, NATIVE_RESULTS};
-use crate::template::operators::{defined, elements_defined, iterate};
+use super::results::{as_lists, rewritten, unrolled};
+use crate::semantics::templating::{DEFERRED_FAILURES, EMBEDDED_CONSTANTS, LOOKUPS_REFUSE_UNDEFINED, NATIVE_RESULTS};
+use crate::template::operators::{defined, elements_defined, iterate, wholly_defined};
 use crate::template::plugins::{self, short_name};
 use crate::template::uncertain::{concatenate, derive, hiding_items};
 use crate::template::{Arguments, Context, PluginKind, lookups};
@@ -28,7 +28,7 @@ impl Walker<'_> {
             elements_defined(&terms)?;
         }
         if !self.has(EMBEDDED_CONSTANTS) {
-            terms = self.resolver.render(&rewritten(&terms)?)?;
+            terms = self.resolver.render(&rewritten(&as_lists(&terms)?)?)?;
         }
         for (_, value) in &mut arguments.named {
             *value = self.escaped(value)?;
@@ -39,6 +39,13 @@ impl Walker<'_> {
                 return Ok(if wants_list { Vec::new().into() } else { Value::NULL });
             }
             results => results?,
+        };
+        if self.has(LOOKUPS_REFUSE_UNDEFINED) {
+            wholly_defined(&results)?;
+        }
+        let results = match results.holds(Marks::SEQUENCE) && self.has(NATIVE_RESULTS) {
+            true => results.with_elements(|item| Ok(unrolled(item.clone())))?,
+            false => results,
         };
         let marks = if trusts || results.truth().is_false() { Marks::empty() } else { Marks::UNSAFE };
         if !self.has(NATIVE_RESULTS) {
@@ -53,6 +60,9 @@ impl Walker<'_> {
         let terms = match terms.kind() {
             Kind::List => terms,
             Kind::Any if terms.as_unknown().is_some() => terms,
+            Kind::Map if !self.has(DEFERRED_FAILURES) && matches!(short_name(name), "flattened" | "indexed_items" | "list") => {
+                return Err(Error::failure(format!("`with_{name}` needs a list, and gets a map")));
+            }
             // A map is handed over as it is, and so most lookups meet its keys.
             Kind::Map if !self.has(DEFERRED_FAILURES) && !matches!(short_name(name), "dict" | "first_found") => {
                 match hiding_items(&terms) {

@@ -8,7 +8,7 @@ use crate::semantics::templating::RECURSION_TRIPS;
 use crate::template::compile::tree::Loop;
 use crate::template::objects::{Runtime, Turn};
 use crate::template::operators::{equals, iterate};
-use crate::template::uncertain::{hiding_items, vague};
+use crate::template::uncertain::{hiding_items};
 use crate::template::{Arguments, Context, View};
 use crate::value::{Error, ListKind, Marks, Name, Result, Truth, Undefined, Unknown, Value};
 
@@ -39,7 +39,7 @@ impl Turn {
             _ => return None,
         };
         let Some(hidden) = self.items.as_unknown() else { return Some(value) };
-        let unknown = Unknown { exists: value.as_undefined().is_none(), ..Unknown::caused_by(hidden.cause.clone()) };
+        let unknown = Unknown { exists: value.as_undefined().is_none(), ..hidden.vague() };
         Some(Value::from(unknown.of_kind(value.kind())).marked(self.items.marks))
     }
 }
@@ -94,7 +94,7 @@ impl Walker<'_> {
             return self.run_unknown_turns(turn, hidden, &source, output);
         }
         let (items, guards) = self.admitted(&turn, iterate(self, &source)?)?;
-        let doubt = guards.iter().flatten().next().map(|guard| vague(guard));
+        let doubt = guards.iter().flatten().next().map(|guard| guard.vague());
         if statement.counts {
             turn.items = doubt.clone().map_or_else(|| items.clone().into(), Value::from);
         }
@@ -172,12 +172,12 @@ impl Walker<'_> {
     }
 
     fn maybe_run_else(&self, turn: &Turn, doubt: &Unknown, output: &mut Output) -> Result<()> {
-        self.run_either(&vague(doubt), &|_| Ok(Flow::Next), &|output| self.run_else(turn, output), output).map(drop)
+        self.run_either(&doubt.vague().into(), &|_| Ok(Flow::Next), &|output| self.run_else(turn, output), output).map(drop)
     }
 
     /// Leaves a hole for any number of turns over unknown items.
     fn run_unknown_turns(&self, turn: Turn, cause: &Unknown, source: &Value, output: &mut Output) -> Result<()> {
-        let hidden = Value::from(vague(cause)).marked(self.freeze(source.clone())?.deep_marks().spreading());
+        let hidden = Value::from(cause.vague()).marked(self.freeze(source.clone())?.deep_marks().spreading());
         let turn = Turn { items: hidden.clone(), ..turn };
         let (mut printed, mut fails) = (Output::new(), false);
         self.repeatedly(cause, || self.run_turn(&turn, &hidden, &mut printed).inspect_err(|_| fails = true))?;

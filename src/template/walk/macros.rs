@@ -6,7 +6,6 @@ use super::{Place, Walker};
 use crate::semantics::templating::LAZY_CONTAINERS;
 use crate::template::compile::tree::{Expression, Macro, Operation};
 use crate::template::objects::Runtime;
-use crate::template::uncertain::vague;
 use crate::template::{Arguments, Context};
 use crate::value::{Error, Marks, Result, Undefined, Value};
 
@@ -32,7 +31,7 @@ impl Walker<'_> {
             let values = self.frozen_arguments(arguments.clone())?;
             if let Some(unknown) = values.values().find_map(Value::as_unknown) {
                 let marks = values.values().map(Value::deep_marks).collect::<Marks>();
-                return Ok(Value::from(vague(unknown)).marked(marks.spreading()));
+                return Ok(Value::from(unknown.vague()).marked(marks.spreading()));
             }
         }
         self.running_macros.borrow_mut().push(identity);

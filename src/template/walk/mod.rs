@@ -90,7 +90,7 @@ impl<'a> Walker<'a> {
         self.check_plugins(self.template)?;
         let result = match &self.template.body[..] {
             [Statement { action: Action::Output(expression), .. }] if !self.is_in_file() => {
-                self.read_ahead()?;
+                self.read_ahead(&self.template.ahead)?;
                 self.conclude(&[self.value(expression)?])
             }
             _ => {
@@ -108,18 +108,15 @@ impl<'a> Walker<'a> {
     /// The value of a bare expression, which may be undefined.
     pub fn evaluate(&self) -> Result<Value> {
         self.check_plugins(self.template)?;
+        self.read_ahead(&self.template.ahead)?;
         let value = self.template.only_expression().map_or(Ok(Value::NULL), |expression| self.value(expression))?;
         Ok(self.escaped(&value)?.marked(self.marks.get() & Marks::SECRET))
     }
 
-    /// Jinja looks up every name before it starts, so a broken variable fails even a branch that is not taken.
-    fn read_ahead(&self) -> Result<()> {
-        if !self.template.may_branch || self.has(DEFERRED_FAILURES) {
-            return Ok(());
-        }
+    /// Fails on a variable whose own template does.
+    fn read_ahead(&self, names: &[Name]) -> Result<()> {
         let is_template = |name: &&Name| self.resolver.written(**name).is_some_and(|value| value.needs_rendering());
-        let mut names = self.template.free.iter().filter(is_template);
-        names.try_for_each(|name| self.resolver.variable(None, *name, &[]).map(|_| ()))
+        names.iter().filter(is_template).try_for_each(|name| self.variable(*name).map(drop))
     }
 
     fn is_in_file(&self) -> bool {

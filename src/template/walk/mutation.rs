@@ -9,15 +9,15 @@ use rustc_hash::FxHashMap;
 
 use super::Walker;
 use super::state::Slot;
-use crate::semantics::templating::DEFERRED_FAILURES;
-use crate::semantics::{Limit, Limits};
-use crate::template::objects::Runtime;
+use crate::semantics::templating::{DEFERRED_FAILURES, UNDEFINED_ELEMENTS_FAIL};
+use crate::semantics::{Limit, Semantics};
+use crate::template::objects::{Runtime, deferred};
 use crate::template::operators::{defined, elements_defined, with_marks};
 use crate::template::uncertain::{derive, hiding_items};
 use crate::template::{Arguments, Context, jinja};
 use crate::value::{Data, Error, Kind, Marks, Result, Unknown, Value};
 
-/// How deep in a result an element of the input is recognised, as in the pairs of `items()`.
+/// How deep in an operand and in a result a container is recognised, as in the pairs of `items()`.
 const ALIAS_DEPTH: usize = 2;
 
 fn cell_of(value: &Value) -> Option<usize> {
@@ -25,19 +25,40 @@ fn cell_of(value: &Value) -> Option<usize> {
 }
 
 /// `value`, with the content of each cell in place of the cell.
-pub(super) fn frozen(value: &Value, slots: &[Slot], limits: &Limits) -> Result<Value> {
-    fn freeze(value: &Value, slots: &[Slot], limits: &Limits, depth: usize, met: &mut usize) -> Result<Value> {
+pub(super) fn frozen(value: &Value, slots: &[Slot], semantics: &Semantics) -> Result<Value> {
+    Freezer { slots, semantics, open: Vec::new(), met: 0 }.freeze(value, 0)
+}
+
+struct Freezer<'a> {
+    slots: &'a [Slot],
+    semantics: &'a Semantics,
+    /// The cells around the value at hand.
+    open: Vec<usize>,
+    met: usize,
+}
+
+impl Freezer<'_> {
+    fn freeze(&mut self, value: &Value, depth: usize) -> Result<Value> {
         if !value.holds(Marks::OBJECT) {
             return Ok(value.clone());
         }
-        *met += 1;
-        limits.check(Limit::Nesting, depth).and_then(|()| limits.check(Limit::Items, *met)).map_err(Error::limit)?;
+        self.met += 1;
+        let limits = &self.semantics.limits;
+        limits.check(Limit::Nesting, depth).and_then(|()| limits.check(Limit::Items, self.met)).map_err(Error::limit)?;
         match cell_of(value) {
-            Some(slot) => Ok(freeze(&slots[slot].content, slots, limits, depth, met)?.marked(value.marks)),
-            None => value.with_elements(|element| freeze(element, slots, limits, depth + 1, met)),
+            Some(slot) if self.open.contains(&slot) => Ok(match self.semantics.has(UNDEFINED_ELEMENTS_FAIL) {
+                true => deferred(Error::failure("a list or map holds itself")),
+                false => Unknown::unmodelled("a list or map that holds itself").into(),
+            }),
+            Some(slot) => {
+                self.open.push(slot);
+                let content = self.freeze(&self.slots[slot].content, depth);
+                self.open.pop();
+                Ok(content?.marked(value.marks))
+            }
+            None => value.with_elements(|element| self.freeze(element, depth + 1)),
         }
     }
-    freeze(value, slots, limits, 0, &mut 0)
 }
 
 fn address(value: &Value) -> Option<usize> {
@@ -69,7 +90,7 @@ impl Walker<'_> {
         if !self.template.mutates {
             return Ok(value);
         }
-        frozen(&value, &self.state.borrow().slots, &self.semantics().limits)
+        frozen(&value, &self.state.borrow().slots, self.semantics())
     }
 
     pub(super) fn thaw(&self, value: Value) -> Value {
@@ -104,35 +125,41 @@ impl Walker<'_> {
         if cell_of(&value).is_some_and(is_literal) { self.open(value) } else { Ok(value) }
     }
 
-    /// Operates on a live value. Where the result holds a part of it, `levels` deep, that is the same cell again.
+    /// Operates on live values. Where the result holds a container of theirs, that is the same cell again.
     pub(super) fn keeping_aliases(
         &self,
         live: Value,
-        levels: usize,
-        operate: impl FnOnce(&Value) -> Result<Value>,
+        mut arguments: Arguments,
+        operate: impl FnOnce(&Value, &Arguments) -> Result<Value>,
     ) -> Result<Value> {
         if !self.template.mutates {
-            return operate(&live);
+            return operate(&live, &arguments);
         }
         let mut cells = FxHashMap::default();
-        let input = self.frozen_noting(live, levels, &mut cells)?;
-        relinked(&operate(&input)?, &cells, ALIAS_DEPTH)
+        let input = self.frozen_parts(live, ALIAS_DEPTH, &mut cells)?;
+        for argument in arguments.values_mut() {
+            *argument = self.frozen_noting(argument.clone(), ALIAS_DEPTH, &mut cells)?;
+        }
+        relinked(&operate(&input, &arguments)?, &cells, ALIAS_DEPTH)
     }
 
-    /// Freezes a value, and notes which cell each container in it was.
+    /// Freezes a value, and notes which cell it was, and each container in it down to `levels`.
     fn frozen_noting(&self, live: Value, levels: usize, cells: &mut FxHashMap<usize, Value>) -> Result<Value> {
+        let mut content = self.frozen_parts(live.clone(), levels, cells)?;
+        if address(&content).is_some_and(|address| cells.contains_key(&address)) {
+            content = content.with_elements(|inner| Ok(inner.clone()))?;
+        }
+        cells.extend(address(&content).filter(|_| cell_of(&live).is_some()).map(|at| (at, live)));
+        Ok(content)
+    }
+
+    /// The same for the parts alone, since a function may hand back its input as a copy of it.
+    fn frozen_parts(&self, live: Value, levels: usize, cells: &mut FxHashMap<usize, Value>) -> Result<Value> {
         let opened = if levels == 0 { return self.freeze(live) } else { self.open(live)? };
         if !opened.holds(Marks::OBJECT) {
             return Ok(opened);
         }
-        opened.with_elements(|element| {
-            let mut content = self.frozen_noting(element.clone(), levels - 1, cells)?;
-            if address(&content).is_some_and(|address| cells.contains_key(&address)) {
-                content = content.with_elements(|inner| Ok(inner.clone()))?;
-            }
-            cells.extend(address(&content).filter(|_| cell_of(element).is_some()).map(|at| (at, element.clone())));
-            Ok(content)
-        })
+        opened.with_elements(|element| self.frozen_noting(element.clone(), levels - 1, cells))
     }
 
     /// Calls a method that changes its receiver. The arguments are live.

@@ -1,7 +1,7 @@
 //! How printed pieces become a result, which is where versions differ most.
 
 use super::Walker;
-use super::results::{holds_blank, rewritten, stored, survives_printing, unmarked, unrolled, with_omit};
+use super::results::{first_blank, rewritten, stored, survives_printing, unmarked, unrolled, with_omit};
 use crate::semantics::Semantics;
 use crate::semantics::templating::{
     LITERALS_CALCULATE, LITERALS_ON_JOINING, NATIVE_READS_ONE_STRING, NATIVE_RESULTS, TEXT_FILTERS_BY_PATTERN,
@@ -11,10 +11,10 @@ use crate::source::FileId;
 use crate::template::Context;
 use crate::template::compile::tree::{Expression, Operation};
 use crate::template::compile::{Mode, Overrides, compile, trailing_newlines};
-use crate::template::objects::is_blank;
+use crate::template::objects::{Blank, is_blank};
 use crate::template::operators::{defined, wholly_defined};
 use crate::template::uncertain::{concatenate, derive, distribute};
-use crate::value::{CauseKind, Data, Error, HOLE, Kind, ListKind, Marks, Result, Unknown, Value};
+use crate::value::{CauseKind, Data, HOLE, Kind, ListKind, Marks, Result, Unknown, Value};
 
 /// The type of a template's result.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,20 +60,25 @@ impl Walker<'_> {
 
     /// A value as a module or a keyword gets it.
     pub fn finish(&self, value: &Value) -> Result<Value> {
-        if self.has(NATIVE_RESULTS) && holds_blank(value) {
-            return Err(Error::failure("`a if b` gives no value when `b` is false: add an `else`"));
-        }
+        Blank::refuse(first_blank(value).filter(|_| self.has(NATIVE_RESULTS)))?;
         let value = self.plain(value)?;
         wholly_defined(&value)?;
         if self.has(NATIVE_RESULTS) { stored(&value, true) } else { unmarked(&value, Marks::PASSED_ON) }
     }
 
-    /// `"{{ name }}"` gives a number or null as it is, unless that came from a template itself.
+    /// `"{{ name }}"` gives a number, a boolean or null as it is, unless that came from a template itself.
     fn passes_on(&self, value: &Value) -> bool {
-        self.template.is_bare_variable
-            && self.typing == Typing::Literal
-            && matches!(value.kind(), Kind::Number | Kind::Null)
-            && !value.marks.contains(Marks::PASSED_ON)
+        if !self.template.is_bare_variable || self.typing != Typing::Literal {
+            return false;
+        }
+        match value.kind() {
+            Kind::Number | Kind::Null => !value.marks.contains(Marks::PASSED_ON),
+            // Anywhere else a boolean is read back from its text.
+            Kind::Bool if self.template.trailing_newlines > 0 && !self.has(LITERALS_ON_JOINING) => {
+                self.resolver.written(self.template.free[0]).is_none_or(|written| !written.needs_rendering())
+            }
+            _ => false,
+        }
     }
 
     /// The value of a macro or a `set` block.

@@ -1,7 +1,7 @@
 //! What becomes of a value as it leaves a function or a template.
 
 use crate::template::View;
-use crate::template::objects::is_blank;
+use crate::template::objects::Blank;
 use crate::value::{Data, Error, ListKind, Map, Marks, Result, Value};
 
 /// A generator, view or range as a list.
@@ -11,6 +11,17 @@ pub(super) fn unrolled(value: Value) -> Value {
             Value::from(list.to_vec()).marked(value.marks)
         }
         _ => value,
+    }
+}
+
+/// The value with a list for each tuple and range in it.
+pub(super) fn as_lists(value: &Value) -> Result<Value> {
+    match value.as_list() {
+        _ if !value.holds(Marks::SEQUENCE) => Ok(value.clone()),
+        Some(list) if matches!(list.kind, ListKind::Tuple | ListKind::Range { .. }) => {
+            as_lists(&Value::from(list.to_vec()).marked(value.marks))
+        }
+        _ => value.with_elements(as_lists),
     }
 }
 
@@ -50,17 +61,18 @@ pub(super) fn survives_printing(value: &Value) -> bool {
         Data::Object(_) => View::of(value).is_some(),
         _ if !value.holds(Marks::SEQUENCE | Marks::UNDEFINED | Marks::OBJECT) => true,
         Data::List(list) => matches!(list.kind, ListKind::List | ListKind::Tuple) && list.iter().all(survives_printing),
-        Data::Map(map) => map.values().all(survives_printing),
+        Data::Map(map) => map.keys().chain(map.values()).all(survives_printing),
         _ => true,
     }
 }
 
-pub(super) fn holds_blank(value: &Value) -> bool {
+/// The first blank in a value, at any depth.
+pub(super) fn first_blank(value: &Value) -> Option<&Blank> {
     match &value.data {
-        _ if !value.holds(Marks::OBJECT) => false,
-        Data::List(list) => list.iter().any(holds_blank),
-        Data::Map(map) => map.values().any(holds_blank),
-        _ => is_blank(value),
+        _ if !value.holds(Marks::OBJECT) => None,
+        Data::List(list) => list.iter().find_map(first_blank),
+        Data::Map(map) => map.values().find_map(first_blank),
+        _ => value.as_object(),
     }
 }
 

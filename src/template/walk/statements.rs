@@ -9,7 +9,7 @@ use crate::template::Context;
 use crate::template::compile::tree::{Action, CAPTURED, Expression, Statement, Target};
 use crate::template::objects::Runtime;
 use crate::template::operators::{defined, iterate, wholly_defined};
-use crate::template::uncertain::{hiding_items, vague};
+use crate::template::uncertain::{hiding_items};
 use crate::value::{Error, Name, Result, Truth, Unknown, Value};
 
 /// What has been printed, piece by piece: the type of a template's result depends on how many there are.
@@ -49,6 +49,7 @@ impl Walker<'_> {
             Action::Break => return Ok(Flow::Break),
             Action::Continue => return Ok(Flow::Continue),
             Action::Text(_) | Action::Output(_) | Action::Block(_) if self.is_extending() => Ok(()),
+            Action::ReadAhead(names) => self.read_ahead(names),
             Action::Text(text) => self.print(text.clone(), output),
             Action::Output(expression) => self.print(self.value(expression)?, output),
             Action::Do(expression) => self.live(expression).map(drop),
@@ -116,7 +117,7 @@ impl Walker<'_> {
             (then, otherwise) => {
                 let (piece, flow) = then.or(otherwise).unwrap_or((None, Flow::Next));
                 let marks = piece.unwrap_or_default().deep_marks().spreading();
-                (Some(Value::from(vague(condition)).marked(marks)), [flow.clone(), flow])
+                (Some(Value::from(condition.vague()).marked(marks)), [flow.clone(), flow])
             }
         };
         output.extend(piece);
@@ -178,7 +179,7 @@ impl Walker<'_> {
 
     fn unpack(&self, value: &Value, count: usize) -> Result<Vec<Value>> {
         if let Some(unknown) = hiding_items(value) {
-            return Ok(vec![Value::from(vague(unknown)).marked(value.deep_marks().spreading()); count]);
+            return Ok(vec![Value::from(unknown.vague()).marked(value.deep_marks().spreading()); count]);
         }
         let items = iterate(self, value)?;
         if items.len() != count {

@@ -6,10 +6,11 @@ use arcstr::ArcStr;
 use itertools::Itertools;
 
 use super::Walker;
-use super::results::unrolled;
+use super::results::{first_blank, unrolled};
+use crate::template::objects::Blank;
 use crate::semantics::templating::{DEFERRED_FAILURES, NATIVE_RESULTS, UNROLLED_ITERATORS};
 use crate::template::compile::tree::Template;
-use crate::template::operators::{defined, wholly_defined, with_marks, without_omit};
+use crate::template::operators::{defined, hides_undefined, printed_undefined, wholly_defined, with_marks, without_omit};
 use crate::template::plugins::{Plugin, TEXT_FILTERS, short_name};
 use crate::template::uncertain::{derive, distribute, exists};
 use crate::template::{Arguments, Context, Function, Input, PluginKind};
@@ -68,16 +69,20 @@ impl Walker<'_> {
                     Kind::Str if TEXT_FILTERS.contains(&name) && !self.has(NATIVE_RESULTS) => {
                         result.marked(Marks::VERBATIM)
                     }
-                    Kind::List if self.has(UNROLLED_ITERATORS) => unrolled(result),
-                    _ => result,
+                    _ => self.handed_back(result),
                 })
             }
             Some(Plugin::Default) => self.default(input, arguments),
-            Some(Plugin::Mandatory) => self.mandatory(input, arguments),
+            Some(Plugin::Mandatory) => self.mandatory(input, arguments).map(|result| self.handed_back(result)),
             Some(Plugin::Defined) => self.is_defined(input, arguments).map(Value::from),
             Some(Plugin::Undefined) => self.is_defined(input, arguments).map(|truth| (!truth).into()),
             None => self.call_foreign(kind, name, input, arguments),
         }
+    }
+
+    /// What a filter gives, as the template gets it.
+    pub(super) fn handed_back(&self, result: Value) -> Value {
+        if self.has(UNROLLED_ITERATORS) { unrolled(result) } else { result }
     }
 
     /// A plugin of the project or of a collection.
@@ -131,6 +136,16 @@ impl Walker<'_> {
         let given: Vec<_> = operands(input, arguments).collect();
         if function.input != Input::Raw || self.has(DEFERRED_FAILURES) && !TAKE_UNDEFINED.contains(&name) {
             given.iter().try_for_each(|operand| defined(operand).map(drop))?;
+        }
+        Blank::refuse(match name {
+            "int" | "float" | "abs" | "round" | "combine" => input.as_object(),
+            "dict" => arguments.positional.first().and_then(Value::as_object),
+            "to_json" | "to_nice_json" | "to_yaml" | "to_nice_yaml" => first_blank(input),
+            _ => None,
+        })?;
+        let prints = function.returns == Kind::Str && matches!(name, "string" | "format" | "pprint");
+        if prints && !self.has(NATIVE_RESULTS) && hides_undefined(&given) {
+            return Ok(printed_undefined());
         }
         let operation = operation(name, arguments);
         let again =
