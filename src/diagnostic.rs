@@ -53,7 +53,17 @@ impl Diagnostic {
 
     pub fn new(rule: &'static str, severity: Severity, span: Span, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self { rule, severity, message, span, label: None, hosts: Vec::new(), related: Vec::new(), help: None, is_missing: false }
+        Self {
+            rule,
+            severity,
+            message,
+            span,
+            label: None,
+            hosts: Vec::new(),
+            related: Vec::new(),
+            help: None,
+            is_missing: false,
+        }
     }
 
     pub fn load_error(span: Span, message: impl Into<String>) -> Self {

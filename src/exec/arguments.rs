@@ -7,7 +7,7 @@ use super::execution::Site;
 use super::loops::{PACKAGE_ARGUMENTS, SQUASHED_NAMES};
 use crate::modules::{Failure, FailureKind, is_core_module};
 use crate::playbook::{Action, Field, Keyword};
-use crate::semantics::running::{EARLY_DELEGATION, MODULE_DEFAULTS_ARE_RESOLVED, STRICT_BOOLEAN_KEYWORDS};
+use crate::semantics::running::{EARLY_DELEGATION, MODULE_DEFAULTS_ARE_RESOLVED, STRICT_KEYWORD_TYPES};
 use crate::value::{Data, Entries, Error, List, Map, Marks, Name, Unknown, Value};
 use crate::vars::View;
 
@@ -25,7 +25,7 @@ fn render(view: &View, field: &Field) -> Result<Value, Failure> {
 pub fn boolean(view: &View, value: &Value) -> Result<Option<bool>, Error> {
     let is_unset = value.is_null() || value.is_omit() || value.as_unknown().is_some() || value.as_str() == Some("");
     match value.as_flag() {
-        None if !is_unset && view.semantics().has(STRICT_BOOLEAN_KEYWORDS) => {
+        None if !is_unset && view.semantics().has(STRICT_KEYWORD_TYPES) => {
             Err(Error::failure(format!("this keyword needs a boolean, and gets {}", value.shown())))
         }
         flag => Ok(flag),

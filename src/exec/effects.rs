@@ -116,11 +116,7 @@ impl Runner<'_> {
             Effect::SetFact { facts, unnamed, cacheable } => {
                 match unnamed {
                     Some(name) if name.text.is_some() => self.hosts[landing.host].unnamed_facts = Some(name.clone()),
-                    Some(name) => self.trace.store.set_opaque(
-                        landing.host,
-                        self.time,
-                        Arc::new(name.vague()),
-                    ),
+                    Some(name) => self.trace.store.set_opaque(landing.host, self.time, Arc::new(name.vague())),
                     None => {}
                 }
                 for (name, value) in facts {
@@ -158,9 +154,7 @@ impl Runner<'_> {
         let is_constant =
             || landing.step.task.args.value.get(name.as_str()).is_some_and(|written| !written.needs_rendering());
         let value = match doubt {
-            Some(doubt) if !is_constant() => {
-                Value::from(doubt.vague()).marked(value.deep_marks().spreading())
-            }
+            Some(doubt) if !is_constant() => Value::from(doubt.vague()).marked(value.deep_marks().spreading()),
             _ => value.clone(),
         };
         let (value, guard) = landing.received(&value);
@@ -287,8 +281,7 @@ impl Runner<'_> {
                 let semantics = self.semantics();
                 self.trace.inventory.add_group(&group, span, semantics);
             }
-            let condition =
-                identified(&Arc::new(doubt.vague()), ("member", self.time, host, &group));
+            let condition = identified(&Arc::new(doubt.vague()), ("member", self.time, host, &group));
             self.memberships.push(Membership { host, group, condition });
             self.inventory_changed();
         }

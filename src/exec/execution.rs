@@ -112,9 +112,8 @@ impl Site<'_> {
     /// The innermost setting of a keyword, rendered.
     pub fn setting(&self, view: &View, keyword: Keyword) -> Result<Option<Value>, Failure> {
         for field in self.frame.settings(self.task, keyword) {
-            let value = view
-                .finish(&field.value)
-                .map_err(|error| Failure::new(FailureKind::Argument, error, field.span))?;
+            let value =
+                view.finish(&field.value).map_err(|error| Failure::new(FailureKind::Argument, error, field.span))?;
             if !value.is_omit() {
                 return Ok(Some(value).filter(|value| !value.is_null()));
             }

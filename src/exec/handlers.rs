@@ -9,9 +9,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::conditions::identified;
 use super::hosts::{Flow, Member};
-use super::role_vars::{full_name};
-use super::scopes::PlayRole;
+use super::role_vars::full_name;
 use super::runner::{Runner, Stop, Walk};
+use super::scopes::PlayRole;
 use super::step::Taken;
 use crate::diagnostic::{Diagnostic, Severity, near_miss};
 use crate::inventory::HostId;
@@ -129,7 +129,7 @@ impl Runner<'_> {
             if role.how == Use::Imported {
                 let by_default = self.has(PUBLIC_IMPORTED_ROLES) && !self.semantics().config.private_role_vars;
                 let is_public = role.public.unwrap_or(by_default);
-self.play.scopes.add_role(PlayRole { block: block.clone(), is_public, given: Vec::new() });
+                self.play.scopes.add_role(PlayRole { block: block.clone(), is_public, given: Vec::new() });
                 self.play.handlers.add_role(block, outer);
             }
         }
@@ -242,9 +242,7 @@ self.play.scopes.add_role(PlayRole { block: block.clone(), is_public, given: Vec
 
     fn mark_notified(&mut self, index: usize, name: &str, host: HostId, guard: &Guard) {
         let time = self.time;
-        let some_doubt = |doubt: &Unknown| {
-            Guard::CERTAIN.and(&identified(&Arc::new(doubt.vague()), (time, index)))
-        };
+        let some_doubt = |doubt: &Unknown| Guard::CERTAIN.and(&identified(&Arc::new(doubt.vague()), (time, index)));
         let guard = if name.contains(HOLE) {
             // Whatever leaves the notification in doubt is the likeliest to hide the name too.
             let unnamed = Unknown::unmodelled("which handler an unknown name means");

@@ -8,7 +8,7 @@ use super::execution::Site;
 use crate::modules::{Failure, FailureKind, is_identifier};
 use crate::playbook::{Field, Loop};
 use crate::semantics::Limit;
-use crate::semantics::running::{BARE_LOOPS, LOOP_VARS_ARE_CHECKED, SQUASHED_LOOPS};
+use crate::semantics::running::{BARE_LOOPS, LOOP_VARS_ARE_CHECKED, SQUASHED_LOOPS, STRICT_KEYWORD_TYPES};
 use crate::value::{Data, Error, ListKind, Marks, Name, Result, Unknown, Value};
 use crate::vars::View;
 
@@ -43,7 +43,10 @@ pub fn source(site: &Site, view: &View) -> Result<Source, Failure> {
         name => Ok(name.map(|name| Name::new(&name.text()))),
     };
     let flag = |field| control(field)?.map_or(Ok(None), |flag| boolean(view, &flag).map_err(broken));
-    if let Some(pause) = control(&repeat.pause)?.filter(|it| it.as_str().is_some_and(|it| it.trim().parse::<f64>().is_err())) {
+    let is_odd = |pause: &Value| pause.as_str().is_some_and(|text| text.trim().parse::<f64>().is_err());
+    if let Some(pause) =
+        control(&repeat.pause)?.filter(|pause| is_odd(pause) && view.semantics().has(STRICT_KEYWORD_TYPES))
+    {
         return Err(broken(Error::failure(format!("`pause` needs a number, and gets {}", pause.shown()))));
     }
 

@@ -48,7 +48,8 @@ impl Site<'_> {
                 let value = value.unwrap_or_else(|error| {
                     let outcome = &mut execution.outcome;
                     outcome.failure = Some(Failure::new(FailureKind::Argument, error, expression.span));
-                    outcome.ignored = self.flag(view, Keyword::IgnoreErrors).is_some_and(|it| !matches!(it, Truth::False));
+                    outcome.ignored =
+                        self.flag(view, Keyword::IgnoreErrors).is_some_and(|it| !matches!(it, Truth::False));
                     outcome.status = if outcome.status == Status::Maybe { Status::Maybe } else { Status::Failed };
                     Undefined::other(format!("the expression that registers `{name}` fails")).into()
                 });
@@ -68,6 +69,7 @@ impl Site<'_> {
 
 fn last_result(of_loop: &Value) -> Option<Value> {
     let results = of_loop.get("results")?;
-    let last = results.as_unknown().map(|unknown| unknown.vague().into()).or_else(|| results.as_list()?.last().cloned());
+    let last =
+        results.as_unknown().map(|unknown| unknown.vague().into()).or_else(|| results.as_list()?.last().cloned());
     Some(last?.marked(results.marks.spreading()))
 }

@@ -9,7 +9,9 @@ use super::conditions::{Verdict, guarded, identified};
 use super::execution::{Pending, Request, Site};
 use crate::modules::{self, Call, Effect, Failure, FailureKind, Memory, Returned};
 use crate::playbook::{Action, Keyword};
-use crate::semantics::running::{CLEAN_FACTS_IN_RESULTS, FAILURE_HAS_EXCEPTION, FALSE_CONDITION_IN_RESULT, UNIFIED_RESULTS};
+use crate::semantics::running::{
+    CLEAN_FACTS_IN_RESULTS, FAILURE_HAS_EXCEPTION, FALSE_CONDITION_IN_RESULT, UNIFIED_RESULTS,
+};
 use crate::trace::{Skip, Status};
 use crate::value::{Error, Kind, Map, Marks, Name, Truth, Unknown, Value};
 use crate::vars::{Guard, View};
@@ -62,9 +64,9 @@ impl Pass {
             Value::from(Map::with_rest(entries, result.as_map().and_then(|map| map.rest().cloned()))).marked(self.marks)
         };
         match (&self.runs_if, &self.otherwise) {
-            (Truth::Unknown(runs), Some(_)) => with_item(
-                &Map::with_rest(Default::default(), Some(Arc::new(runs.vague()))).into(),
-            ),
+            (Truth::Unknown(runs), Some(_)) => {
+                with_item(&Map::with_rest(Default::default(), Some(Arc::new(runs.vague()))).into())
+            }
             _ => with_item(&self.returned.value()),
         }
     }
@@ -122,14 +124,11 @@ impl Pass {
         let show = |name: Name, value: &Value, guard: &Guard| {
             let value = match guard.conditions().next() {
                 Some(doubt) if guard.repeats() => {
-                    Value::from(Unknown { exists: false, ..doubt.vague() })
-                        .marked(value.deep_marks().spreading())
+                    Value::from(Unknown { exists: false, ..doubt.vague() }).marked(value.deep_marks().spreading())
                 }
                 _ => match (view.guard().implies(guard), view.get(name), view.render(value)) {
                     (Truth::Unknown(doubt), Ok(old), Ok(new)) => Value::join(&doubt, &new, &old),
-                    (Truth::Unknown(doubt), ..) => {
-                        Unknown { exists: false, ..doubt.vague() }.into()
-                    }
+                    (Truth::Unknown(doubt), ..) => Unknown { exists: false, ..doubt.vague() }.into(),
                     _ => value.clone(),
                 },
             };
@@ -233,7 +232,7 @@ impl Site<'_> {
             pass.pending = Some(Pending {
                 request: Request::Include(
                     args,
-turn.locals.iter().map(|(name, value)| (*name, value.clone().marked(secrecy))).collect(),
+                    turn.locals.iter().map(|(name, value)| (*name, value.clone().marked(secrecy))).collect(),
                 ),
                 guard: pass.guard.clone(),
                 target: None,

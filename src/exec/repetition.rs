@@ -10,7 +10,8 @@ use super::loops::{self, Source};
 use super::pass::{Pass, Turn};
 use crate::modules::{Effect, Failure, Returned};
 use crate::semantics::running::{
-    BROKEN_LABEL_FAILS, LOOP_BEFORE_CONDITION, LOOP_RESULT_HAS_SKIPPED, RAISED_ERRORS_END_LOOPS, SKIPPED_PASSES_REGISTER, UNIFIED_RESULTS,
+    BROKEN_LABEL_FAILS, LOOP_BEFORE_CONDITION, LOOP_RESULT_HAS_SKIPPED, RAISED_ERRORS_END_LOOPS,
+    SKIPPED_PASSES_REGISTER, UNIFIED_RESULTS,
 };
 use crate::trace::{Item, Skip, Status};
 use crate::value::{Kind, Marks, Truth, Unknown, Value};
@@ -77,7 +78,9 @@ impl Site<'_> {
             outcome.undecided = Some(doubt.clone());
             outcome.items.retain(|item| item.status == Status::Skipped);
         }
-        execution.results.push((view.guard(), loop_result(view, &execution, &source, results, self.trust_of_result(view))));
+        execution
+            .results
+            .push((view.guard(), loop_result(view, &execution, &source, results, self.trust_of_result(view))));
         execution
     }
 
@@ -103,7 +106,9 @@ impl Site<'_> {
         self.own_results(view, &pass, turn).into_iter().for_each(|(name, value)| view.set_local(name, value));
         pass.show_to_next_item(view);
         match source.check_label(self, view) {
-            Err(failure) if view.semantics().has(BROKEN_LABEL_FAILS) => pass.fail(self, view, Failure { is_raised: false, ..failure }),
+            Err(failure) if view.semantics().has(BROKEN_LABEL_FAILS) => {
+                pass.fail(self, view, Failure { is_raised: false, ..failure })
+            }
             Err(_) => pass.returned.set("warnings", Returned::warnings()),
             Ok(()) => {}
         }
@@ -157,9 +162,7 @@ fn loop_result(view: &View, execution: &Execution, source: &Source, results: Vec
     // A key that is there only when it is true.
     let mut flag = |key, truth: Truth, is_always_there: bool| match truth {
         Truth::False if !is_always_there => {}
-        Truth::Unknown(doubt) if !is_always_there => {
-            returned.set(key, Unknown { exists: false, ..doubt.vague() })
-        }
+        Truth::Unknown(doubt) if !is_always_there => returned.set(key, Unknown { exists: false, ..doubt.vague() }),
         truth => returned.set(key, truth),
     };
     let sums_up = semantics.has(LOOP_RESULT_HAS_SKIPPED) || semantics.has(UNIFIED_RESULTS);
@@ -168,19 +171,13 @@ fn loop_result(view: &View, execution: &Execution, source: &Source, results: Vec
     }
     flag("failed", failed.clone(), semantics.has(UNIFIED_RESULTS));
     let message = match (skipped, failed) {
-        (Truth::True, _) if sums_up => {
-            "All items skipped".into()
-        }
-        (_, Truth::True) if sums_up => {
-            "One or more items failed".into()
-        }
+        (Truth::True, _) if sums_up => "All items skipped".into(),
+        (_, Truth::True) if sums_up => "One or more items failed".into(),
         (Truth::Unknown(doubt), _) | (_, Truth::Unknown(doubt)) => doubt.vague().into(),
         _ => Value::from("All items completed"),
     };
     let results = match &source.doubt {
-        Some(doubt) => {
-            Value::from(doubt.vague().of_kind(Kind::List)).marked(marks)
-        }
+        Some(doubt) => Value::from(doubt.vague().of_kind(Kind::List)).marked(marks),
         None => results.into(),
     };
     returned.with("results", results).with("msg", message).value().marked(trust)

@@ -7,7 +7,9 @@ use super::execution::{Pending, Request, Site};
 use super::pass::{NO_TRACEBACK, Pass, Turn};
 use crate::modules::{Effect, Failure, FailureKind, Returned};
 use crate::playbook::{Field, Keyword};
-use crate::semantics::running::{RESULT_CONDITIONS_RAISE, RESULT_HAS_FAILED, RETRIES_WITHOUT_UNTIL, SUPPRESSED_EXCEPTION, UNIFIED_RESULTS};
+use crate::semantics::running::{
+    RESULT_CONDITIONS_RAISE, RESULT_HAS_FAILED, RETRIES_WITHOUT_UNTIL, SUPPRESSED_EXCEPTION, UNIFIED_RESULTS,
+};
 use crate::value::{Error, Kind, Truth, Unknown, Value};
 use crate::vars::View;
 
@@ -55,7 +57,8 @@ impl Site<'_> {
                     Err(failure) => {
                         pass.returned.set("failed", true);
                         pass.returned.set(&format!("{key}_when_result"), Returned::wording());
-                        pass.returned.failure = Some(Failure { is_raised: semantics.has(RESULT_CONDITIONS_RAISE), ..failure });
+                        pass.returned.failure =
+                            Some(Failure { is_raised: semantics.has(RESULT_CONDITIONS_RAISE), ..failure });
                         break;
                     }
                 }
@@ -67,7 +70,8 @@ impl Site<'_> {
             }
         }
         if attempts > 1 {
-            let mut done = if task.until.is_empty() { !pass.returned.truth("failed") } else { holds(pass, &task.until)? };
+            let mut done =
+                if task.until.is_empty() { !pass.returned.truth("failed") } else { holds(pass, &task.until)? };
             // Every attempt gets the same answer, but `until` may count them.
             for attempt in 2..attempts.min(MOST_ATTEMPTS) {
                 if !done.is_false() || task.until.is_empty() {

@@ -24,7 +24,11 @@ pub fn exported(block: &Block, given: &[Arc<Definitions>], semantics: &Semantics
     let Some(RoleUse { role, .. }) = block.role_use() else { return };
     role.dependencies.iter().for_each(|dependency| exported(dependency, &[], semantics, layers));
     add(layers, Level::RoleDefaults, &role.defaults);
-    add(layers, Level::RoleVars, block.keywords.vars.iter().chain(given).filter(|_| !semantics.has(PRIVATE_ROLE_ENTRY_VARS)));
+    add(
+        layers,
+        Level::RoleVars,
+        block.keywords.vars.iter().chain(given).filter(|_| !semantics.has(PRIVATE_ROLE_ENTRY_VARS)),
+    );
     add(layers, Level::RoleVars, &role.vars);
 }
 
@@ -60,8 +64,7 @@ fn magic(frame: &Frame, current: &RoleUse) -> Definitions {
     set("ansible_collection_name", current.role.collection.clone().into());
     // Only a role that includes or imports another counts as its parent.
     let uses: Vec<&RoleUse> = frame.role_uses().collect();
-    let is_included =
-        |role: &RoleUse| matches!(role.how, Use::Included | Use::Imported);
+    let is_included = |role: &RoleUse| matches!(role.how, Use::Included | Use::Imported);
     let parents: Vec<&RoleUse> =
         uses.windows(2).rev().filter(|pair| is_included(pair[1])).map(|pair| pair[0]).collect();
     if !parents.is_empty() {

@@ -171,8 +171,7 @@ impl Runner<'_> {
         let Some(activity) = self.play.role_activity.last_mut().filter(|_| !step.frame.in_handlers) else { return };
         for (host, outcome) in step.by_host().filter(|(_, outcome)| outcome.status != Status::Skipped) {
             let doubt = outcome.undecided.clone().filter(|_| outcome.status == Status::Maybe);
-            let ran =
-                doubt.map_or(Truth::True, |doubt| Truth::Unknown(Arc::new(doubt.vague())));
+            let ran = doubt.map_or(Truth::True, |doubt| Truth::Unknown(Arc::new(doubt.vague())));
             activity.entry(host).and_modify(|before| *before = either(before, &ran)).or_insert(ran);
         }
     }

@@ -167,9 +167,7 @@ fn is_outermost(frame: &Frame) -> bool {
 /// `or`, keeping only the cause of an unknown.
 pub fn either(left: &Truth, right: &Truth) -> Truth {
     match (left, right) {
-        (Truth::Unknown(unknown), Truth::Unknown(_)) if unknown.id != 0 => {
-            Truth::Unknown(Arc::new(unknown.vague()))
-        }
+        (Truth::Unknown(unknown), Truth::Unknown(_)) if unknown.id != 0 => Truth::Unknown(Arc::new(unknown.vague())),
         (Truth::Unknown(_), Truth::Unknown(_)) => left.clone(),
         _ => left.clone().or(right.clone()),
     }

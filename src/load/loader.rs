@@ -147,15 +147,21 @@ impl Loader {
     /// Whether a group such as `amazon.aws.aws` holds the task's module, if its collection is there to say.
     pub fn action_group_has(&self, group: &str, task: &Task) -> Option<bool> {
         let (collection, group) = group.rsplit_once('.')?;
-        let runtime = Reader::new(self).document(&self.collection(collection)?.join("meta/runtime.yml"), task.span).ok()?;
+        let runtime =
+            Reader::new(self).document(&self.collection(collection)?.join("meta/runtime.yml"), task.span).ok()?;
         let members = runtime.get("action_groups")?.get(group)?.as_sequence()?;
-        let is_member = |name: &str| match task.full_module.strip_prefix(collection).and_then(|it| it.strip_prefix('.')) {
+        let is_member = |name: &str| match task.full_module.strip_prefix(collection).and_then(|it| it.strip_prefix('.'))
+        {
             Some(own) if own == name => true,
             _ => task.full_module == name && (name.contains('.') || task.collections.iter().any(|it| it == collection)),
         };
         // A group may take in other groups, and a module may go by another name.
         let is_whole = members.iter().all(|member| member.as_str().is_some()) && !task.is_builtin();
-        if members.iter().filter_map(yaml::Node::as_str).any(is_member) { Some(true) } else { is_whole.then_some(false) }
+        if members.iter().filter_map(yaml::Node::as_str).any(is_member) {
+            Some(true)
+        } else {
+            is_whole.then_some(false)
+        }
     }
 
     /// The variables of a file, read once.

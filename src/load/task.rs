@@ -188,7 +188,10 @@ impl Reader<'_> {
                 if is_whole && task.register.is_none() {
                     task.register = Some((name, key.span));
                 } else {
-                    task.projections.push((name, Field { value: Value::written(format!("{{{{ {text} }}}}")), span: expression.span }));
+                    task.projections.push((
+                        name,
+                        Field { value: Value::written(format!("{{{{ {text} }}}}")), span: expression.span },
+                    ));
                 }
             }
         } else if node.as_scalar().is_none() {

@@ -55,8 +55,7 @@ pub fn assert(call: &Call) -> Answer {
     }
     Ok(match all {
         Truth::Unknown(holds) if call.expects_failure => {
-            let rest =
-                Some(Unknown { lacks: super::remote::NOT_RETURNED, ..holds.vague() }.into());
+            let rest = Some(Unknown { lacks: super::remote::NOT_RETURNED, ..holds.vague() }.into());
             Returned { rest, ..Returned::default() }.with("failed", holds.negation())
         }
         _ => Returned::default()

@@ -20,7 +20,8 @@ pub fn spec_of(module: &str, semantics: &Semantics) -> Option<Value> {
 }
 
 pub fn has(module: &str) -> bool {
-    static MODULES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| TABLE.lines().filter_map(|line| line.split('\t').next()).collect());
+    static MODULES: LazyLock<FxHashSet<&str>> =
+        LazyLock::new(|| TABLE.lines().filter_map(|line| line.split('\t').next()).collect());
     MODULES.contains(module)
 }
 

@@ -91,8 +91,8 @@ pub const ADD_HOST_TAKES_A_MAP: Behaviour = Behaviour::since(2, 10);
 pub const GROUP_BY_REPLACES_SPACES: Behaviour = Behaviour::before(2, 21);
 /// A keyword set to `omit` takes the value of the enclosing block.
 pub const OMITTED_KEYWORDS_ARE_INHERITED: Behaviour = Behaviour::since(2, 14);
-/// A keyword such as `become` fails the task unless it spells a boolean.
-pub const STRICT_BOOLEAN_KEYWORDS: Behaviour = Behaviour::since(2, 10);
+/// A keyword such as `become` or `pause` fails the task unless it spells a value of its type.
+pub const STRICT_KEYWORD_TYPES: Behaviour = Behaviour::since(2, 10);
 /// `module_defaults` match a module under any of its names.
 pub const MODULE_DEFAULTS_ARE_RESOLVED: Behaviour = Behaviour::since(2, 12);
 /// `debug: var=` shows unsafe text as it is.

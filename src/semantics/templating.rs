@@ -18,6 +18,8 @@ pub const DEFERRED_FAILURES: Behaviour = Behaviour::since(2, 19);
 pub const NAMES_ARE_READ_AHEAD: Behaviour = Behaviour::before(2, 19);
 /// A template on which Jinja's compiler fails, though its syntax is right, is handed back as it is.
 pub const COMPILER_ERRORS_ARE_SWALLOWED: Behaviour = Behaviour::before(2, 19);
+/// Not so if it is Python that finds bad syntax in what Jinja made.
+pub const PYTHON_SYNTAX_ERRORS_FAIL: Behaviour = Behaviour::since(2, 16);
 /// A lookup may not give an undefined value.
 pub const LOOKUPS_REFUSE_UNDEFINED: Behaviour = Behaviour::since(2, 10).until(2, 19);
 /// `missing.a.b` is undefined, instead of an error.

@@ -130,7 +130,9 @@ impl Engine {
         };
         match template.only_expression() {
             expression if expression.is_none_or(makes_text) || rendered.holds(Marks::UNSAFE) => Truth::False,
-            expression if expression.is_some_and(Expression::only_reads) || rendered.holds(Marks::PARSED) => Truth::True,
+            expression if expression.is_some_and(Expression::only_reads) || rendered.holds(Marks::PARSED) => {
+                Truth::True
+            }
             _ => Truth::Unknown(Unknown::unmodelled("whether Ansible trusts this text as an expression").into()),
         }
     }

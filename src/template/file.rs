@@ -32,10 +32,6 @@ pub(super) fn load(engine: &Engine, path: &Path, overrides: &Overrides) -> Resul
     }
 }
 
-pub(super) fn marks_of(file: &SourceFile) -> Marks {
-    if file.secret { Marks::SECRET } else { Marks::empty() }
-}
-
 impl Engine {
     /// The text of a template file. `options` are those of the `template` module.
     pub fn render_file(&self, path: &Path, options: &Arguments, resolver: &dyn Resolver) -> Result<Value> {
@@ -76,7 +72,7 @@ impl Engine {
         };
         let always_renders = typing == Typing::Text && self.semantics().has(MODULE_RENDERS_PLAIN_TEXT);
         if !always_renders && template.overrides == overrides && !overrides.finds_jinja_in(&file.text) {
-            return Ok(Value::from(&file.text).marked(marks_of(&file)));
+            return Ok(Value::from(&file.text).marked(Marks::of(&file)));
         }
         let supplied = self.supplied(path, options, resolver)?;
         let mut render =
@@ -88,7 +84,7 @@ impl Engine {
             Err(error) if error.undefined().is_some_and(is_supplied) => resolver.with_variables(&supplied, &mut render),
             result => result,
         };
-        with_marks(marks_of(&file), result)
+        with_marks(Marks::of(&file), result)
     }
 
     /// The variables that only a template file has.

@@ -65,12 +65,14 @@ pub fn wholly_defined(value: &Value) -> Result<&Value> {
 
 /// Whether only an element of an operand is undefined.
 pub(super) fn hides_undefined(operands: &[&Value]) -> bool {
-    operands.iter().all(|operand| operand.as_undefined().is_none()) && operands.iter().any(|operand| operand.holds(Marks::UNDEFINED))
+    operands.iter().all(|operand| operand.as_undefined().is_none())
+        && operands.iter().any(|operand| operand.holds(Marks::UNDEFINED))
 }
 
 /// The text of a list or map with an undefined element, which Python shows with its internals.
 pub(super) fn printed_undefined() -> Value {
-    Unknown { truth: Some(true), ..Unknown::unmodelled("how an undefined element is printed").of_kind(Kind::Str) }.into()
+    Unknown { truth: Some(true), ..Unknown::unmodelled("how an undefined element is printed").of_kind(Kind::Str) }
+        .into()
 }
 
 /// `omit` as the text or the object that it is in Python. Any other value is itself.
@@ -118,7 +120,8 @@ fn compute_defined(context: &dyn Context, operator: &str, left: &Value, right: &
         "~" => return concatenate(context, [left, right]),
         _ => return arithmetic::apply(context, operator, left, right),
     };
-    let is_set = |value: &Value| matches!(value.as_list().map(|it| it.kind), Some(ListKind::View("dict_keys" | "dict_items")));
+    let is_set =
+        |value: &Value| matches!(value.as_list().map(|it| it.kind), Some(ListKind::View("dict_keys" | "dict_items")));
     if let Some((left, right)) = left.as_list().zip(right.as_list()).filter(|_| is_set(left) && is_set(right)) {
         let covers = |whole: &List, part: &List| part.iter().all(|item| whole.position(item).is_some());
         let order = match (covers(right, left), covers(left, right)) {
@@ -292,7 +295,9 @@ fn partial_order(context: &dyn Context, left: &Value, right: &Value) -> Result<O
     match (&defined(left)?.data, &defined(right)?.data) {
         (Data::Int(left), Data::Int(right)) => return Ok(Some(left.cmp(right))),
         (Data::Str(left), Data::Str(right)) => return Ok(Some(left.cmp(right))),
-        (Data::List(left), Data::List(right)) if is_sequence(left.kind) && is_sequence(right.kind) && is_tuple(left.kind) == is_tuple(right.kind) => {
+        (Data::List(left), Data::List(right))
+            if is_sequence(left.kind) && is_sequence(right.kind) && is_tuple(left.kind) == is_tuple(right.kind) =>
+        {
             return match left.iter().zip(right.iter()).find(|(left, right)| left != right) {
                 Some((left, right)) => partial_order(context, left, right),
                 None => Ok(Some(left.len().cmp(&right.len()))),

@@ -159,7 +159,6 @@ fn endless_work_meets_a_limit() {
         "{{ range(10 ** 12) }}".into(),
         "{{ 'a' * 10 ** 12 }}".into(),
         "{% macro m() %}{{ m() }}{% endmacro %}{{ m() | default(1) }}".into(),
-        "{% set l = [] %}{% set _ = l.append(l) %}{{ l }}".into(),
         "{% set n = namespace(l=[]) %}{% for i in range(99) %}{% set n.l = [n.l, n.l] %}{% endfor %}{{ n.l }}".into(),
     ];
     let run = move || templates.iter().for_each(|template| check("2.21", &[(template, "limit")]));

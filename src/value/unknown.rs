@@ -187,14 +187,7 @@ impl Unknown {
     #[must_use]
     pub fn negation(&self) -> Self {
         let truth = self.truth.map(|truth| !truth);
-        Self {
-            id: self.id,
-            is_global: self.is_global,
-            negated: !self.negated,
-            kind: Kind::Bool,
-            truth,
-            ..self.vague()
-        }
+        Self { id: self.id, is_global: self.is_global, negated: !self.negated, kind: Kind::Bool, truth, ..self.vague() }
     }
 
     /// This unknown as other hosts than `host` may see it.

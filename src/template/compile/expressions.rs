@@ -20,7 +20,12 @@ impl Lowering<'_> {
     }
 
     /// A node whose operands, after the `certain` first, are evaluated only while the result is open.
-    fn short_circuiting<'e>(&mut self, operation: Operation, certain: usize, operands: impl IntoIterator<Item = &'e Expr<'e>>) -> Expression {
+    fn short_circuiting<'e>(
+        &mut self,
+        operation: Operation,
+        certain: usize,
+        operands: impl IntoIterator<Item = &'e Expr<'e>>,
+    ) -> Expression {
         let outer = self.short_circuited;
         let operands = operands.into_iter().enumerate().map(|(index, operand)| {
             self.short_circuited |= index >= certain;
@@ -53,7 +58,11 @@ impl Lowering<'_> {
             Expr::BinOp(it) => self.node(binary(it.op), [&it.left, &it.right]),
             Expr::Compare(it) => {
                 let operation = Operation::Comparisons(it.ops.iter().map(|step| comparison(step.op)).collect());
-                self.short_circuiting(operation, 2, std::iter::once(&it.expr).chain(it.ops.iter().map(|step| &step.expr)))
+                self.short_circuiting(
+                    operation,
+                    2,
+                    std::iter::once(&it.expr).chain(it.ops.iter().map(|step| &step.expr)),
+                )
             }
             Expr::IfExpr(it) => {
                 let outer = std::mem::replace(&mut self.conditional, true);
@@ -145,6 +154,10 @@ impl Lowering<'_> {
     }
 
     fn arguments(&mut self, first: Expression, arguments: &[CallArg]) -> (Vec<Passing>, Vec<Expression>) {
+        let names = arguments.iter().filter_map(|it| if let CallArg::Kwarg(name, _) = it { Some(*name) } else { None });
+        if let Some(name) = names.duplicates().next() {
+            self.repeated_argument = Some((name.into(), self.line));
+        }
         let mut lowered = (Vec::new(), vec![first]);
         lowered.extend(arguments.iter().map(|argument| match argument {
             CallArg::Pos(value) => (Passing::Positional, self.expression(value)),

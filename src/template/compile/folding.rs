@@ -23,7 +23,8 @@ fn is_undefined(expression: &Expression) -> bool {
             step.as_int() != Some(0) && slice(value, &[start, stop, step].map(|it| (*it).clone())).is_err()
         }
         (Operation::Chain(_), Some([container, key])) => {
-            let is_outside = |length: usize| key.as_int().is_none_or(|at| !(-(length as i64)..length as i64).contains(&at));
+            let is_outside =
+                |length: usize| key.as_int().is_none_or(|at| !(-(length as i64)..length as i64).contains(&at));
             match &container.data {
                 Data::Map(map) => !map.contains_key(*key),
                 Data::List(list) => is_outside(list.len()),

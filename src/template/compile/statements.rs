@@ -9,7 +9,9 @@ use minijinja::machinery::ast::{self, Expr, Spanned, Stmt};
 use super::tree::{Action, CAPTURED, Expression, Loop, Macro, Operation, Source, Statement, Target, Template};
 use super::{Mode, Refusal};
 use crate::semantics::Semantics;
-use crate::semantics::templating::{COMPILER_ERRORS_ARE_SWALLOWED, EMBEDDED_CONSTANTS, NAMES_ARE_READ_AHEAD};
+use crate::semantics::templating::{
+    COMPILER_ERRORS_ARE_SWALLOWED, EMBEDDED_CONSTANTS, NAMES_ARE_READ_AHEAD, PYTHON_SYNTAX_ERRORS_FAIL,
+};
 use crate::value::Name;
 
 type Lowered<T> = Result<T, Refusal>;
@@ -26,6 +28,8 @@ pub(super) struct Lowering<'a> {
     /// After `and` or `or`.
     pub short_circuited: bool,
     pub folding_raises: bool,
+    /// With its line.
+    pub repeated_argument: Option<(String, u32)>,
     /// Text constants that hold Jinja are rendered here.
     pub embeds: bool,
     text: &'a str,
@@ -38,13 +42,28 @@ pub(super) struct Lowering<'a> {
 impl<'a> Lowering<'a> {
     pub fn new(text: &'a str, mode: Mode, newline: &'a str, header_lines: u32, semantics: &'a Semantics) -> Self {
         let embeds = mode == Mode::Condition && semantics.has(EMBEDDED_CONSTANTS);
-        let (template, bound, read, conditional, short_circuited, folding_raises) = Default::default();
-        Self { semantics, template, line: 1, conditional, short_circuited, folding_raises, embeds, text, newline, header_lines, bound, read }
+        let (template, bound, read, conditional, short_circuited, folding_raises, repeated_argument) =
+            Default::default();
+        Self {
+            semantics,
+            template,
+            line: 1,
+            conditional,
+            short_circuited,
+            folding_raises,
+            repeated_argument,
+            embeds,
+            text,
+            newline,
+            header_lines,
+            bound,
+            read,
+        }
     }
 
     pub fn bare(mut self, expression: &Expr) -> Lowered<Template> {
         let action = Action::Output(self.expression(expression));
-        Ok(self.finish(vec![Statement { line: 1, action }]))
+        self.finish(vec![Statement { line: 1, action }])
     }
 
     pub fn template(mut self, root: &Stmt) -> Lowered<Template> {
@@ -53,12 +72,19 @@ impl<'a> Lowering<'a> {
         if self.folding_raises && self.semantics.has(COMPILER_ERRORS_ARE_SWALLOWED) {
             return Err(Refusal::Unmodelled("a constant that Jinja's compiler fails on"));
         }
-        Ok(self.finish(body))
+        self.finish(body)
     }
 
-    fn finish(self, body: Vec<Statement>) -> Template {
+    fn finish(self, body: Vec<Statement>) -> Lowered<Template> {
+        match self.repeated_argument {
+            Some((name, line)) if self.semantics.has(PYTHON_SYNTAX_ERRORS_FAIL) => {
+                return Err(Refusal::syntax(format!("the argument `{name}` is given twice"), line));
+            }
+            Some(_) => return Err(Refusal::Unmodelled("an argument that is given twice")),
+            None => {}
+        }
         let free = self.template.free.iter().copied().unique().collect();
-        Template { body, free, ..self.template }
+        Ok(Template { body, free, ..self.template })
     }
 
     pub fn variable(&mut self, name: Name) -> Expression {
@@ -177,16 +203,18 @@ impl<'a> Lowering<'a> {
         self.scoped(|this| {
             let read = this.read.len();
             let target = this.target(&written.target)?;
-            // The filter has a scope too, which is opened only if there are items.
-            let ahead = this.template.ahead.len();
+            // The filter has a scope too, which opens even if there are no items.
+            let outer = (std::mem::take(&mut this.template.ahead), std::mem::replace(&mut this.short_circuited, true));
             let filter = written.filter_expr.as_ref().map(|filter| this.expression(filter));
-            this.template.ahead.truncate(ahead);
+            let ahead = std::mem::replace(&mut this.template.ahead, outer.0);
+            this.short_circuited = outer.1;
             let (body, otherwise) = (this.inner_body(&written.body)?, this.inner_body(&written.else_body)?);
             let counts = this.read[read..].contains(&Name::new("loop"));
             Ok(Action::For(Arc::new(Loop {
                 target,
                 items,
                 filter,
+                ahead,
                 recursive: written.recursive,
                 counts,
                 body,

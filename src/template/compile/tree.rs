@@ -187,6 +187,8 @@ pub struct Loop {
     pub target: Target,
     pub items: Expression,
     pub filter: Option<Expression>,
+    /// The variables that the filter reads.
+    pub ahead: Vec<Name>,
     pub recursive: bool,
     /// The body may read `loop`.
     pub counts: bool,

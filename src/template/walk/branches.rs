@@ -87,7 +87,8 @@ impl Walker<'_> {
             if theirs.fingerprint() == ours.fingerprint() {
                 return Ok(None);
             }
-            let (theirs, ours) = (frozen(theirs, &other.slots, self.semantics())?, frozen(ours, &current.slots, self.semantics())?);
+            let (theirs, ours) =
+                (frozen(theirs, &other.slots, self.semantics())?, frozen(ours, &current.slots, self.semantics())?);
             let differs = |value: &Value| value.fingerprint() != ours.fingerprint();
             Ok(differs(&theirs).then(|| combine(&theirs, &ours)).filter(differs))
         };
@@ -97,7 +98,8 @@ impl Walker<'_> {
                 Some(theirs) => joined(&theirs.content, &ours.content)?,
                 None if ours.initial.fingerprint() == ours.content.fingerprint() => None,
                 None => {
-                    let [initial, ours] = [&ours.initial, &ours.content].map(|it| frozen(it, &current.slots, self.semantics()));
+                    let [initial, ours] =
+                        [&ours.initial, &ours.content].map(|it| frozen(it, &current.slots, self.semantics()));
                     Some(combine(&initial?, &ours?))
                 }
             };

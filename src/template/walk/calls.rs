@@ -70,9 +70,9 @@ impl Walker<'_> {
             Some(Plugin::Defined | Plugin::Undefined) => {
                 self.apply_plugin(*kind, name, *plugin, &self.open(input)?, &arguments)
             }
-            _ => {
-                self.keeping_aliases(input, arguments, |input, arguments| self.apply_plugin(*kind, name, *plugin, input, arguments))
-            }
+            _ => self.keeping_aliases(input, arguments, |input, arguments| {
+                self.apply_plugin(*kind, name, *plugin, input, arguments)
+            }),
         })
     }
 
@@ -148,7 +148,10 @@ impl Walker<'_> {
         let Some(method) = jinja::method(&sample, name) else {
             return self.call_value(&self.follow(receiver, &[name.into()], &|_, _| subject())?, arguments);
         };
-        self.keeping_aliases(live, arguments, |receiver, arguments| self.call_function(name, method, receiver, arguments)).map(unrolled)
+        self.keeping_aliases(live, arguments, |receiver, arguments| {
+            self.call_function(name, method, receiver, arguments)
+        })
+        .map(unrolled)
     }
 
     fn call_on_unknown(&self, receiver: &Value, name: &ArcStr, arguments: Arguments) -> Result<Value> {

@@ -14,7 +14,7 @@ use crate::template::compile::tree::{Expression, Macro, Source, Target, Template
 use crate::template::file::{self, Loaded};
 use crate::template::objects::Runtime;
 use crate::template::operators::{iterate, wholly_defined};
-use crate::value::{Error, Name, Result, Value};
+use crate::value::{Error, Marks, Name, Result, Value};
 
 /// One template and those that it extends.
 #[derive(Default)]
@@ -149,7 +149,7 @@ impl Walker<'_> {
             if !climbs && matches!(self.sources().probe(&path), Presence::File | Presence::Outside) {
                 let loaded = file::load(self.engine, &path, &self.template.overrides)?;
                 if let Loaded::Template(_, file) = &loaded {
-                    self.note(file::marks_of(file));
+                    self.note(Marks::of(file));
                 }
                 return Ok(loaded);
             }

@@ -60,7 +60,10 @@ impl Walker<'_> {
         let terms = match terms.kind() {
             Kind::List => terms,
             Kind::Any if terms.as_unknown().is_some() => terms,
-            Kind::Map if !self.has(DEFERRED_FAILURES) && matches!(short_name(name), "flattened" | "indexed_items" | "list") => {
+            Kind::Map
+                if !self.has(DEFERRED_FAILURES)
+                    && matches!(short_name(name), "flattened" | "indexed_items" | "list") =>
+            {
                 return Err(Error::failure(format!("`with_{name}` needs a list, and gets a map")));
             }
             // A map is handed over as it is, and so most lookups meet its keys.

@@ -8,7 +8,7 @@ use crate::semantics::templating::RECURSION_TRIPS;
 use crate::template::compile::tree::Loop;
 use crate::template::objects::{Runtime, Turn};
 use crate::template::operators::{equals, iterate};
-use crate::template::uncertain::{hiding_items};
+use crate::template::uncertain::hiding_items;
 use crate::template::{Arguments, Context, View};
 use crate::value::{Error, ListKind, Marks, Name, Result, Truth, Undefined, Unknown, Value};
 
@@ -140,6 +140,7 @@ impl Walker<'_> {
     /// The items that the loop's `if` may let through, and if it has one, the guard of each.
     fn admitted(&self, turn: &Turn, items: Vec<Value>) -> Result<(Vec<Value>, Vec<Guard>)> {
         let Some(filter) = &turn.statement.filter else { return Ok((items, Vec::new())) };
+        self.read_ahead(&turn.statement.ahead)?;
         let mut admitted = (Vec::new(), Vec::new());
         for item in items {
             self.step(1)?;
@@ -172,7 +173,8 @@ impl Walker<'_> {
     }
 
     fn maybe_run_else(&self, turn: &Turn, doubt: &Unknown, output: &mut Output) -> Result<()> {
-        self.run_either(&doubt.vague().into(), &|_| Ok(Flow::Next), &|output| self.run_else(turn, output), output).map(drop)
+        self.run_either(&doubt.vague().into(), &|_| Ok(Flow::Next), &|output| self.run_else(turn, output), output)
+            .map(drop)
     }
 
     /// Leaves a hole for any number of turns over unknown items.

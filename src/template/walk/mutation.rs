@@ -44,7 +44,10 @@ impl Freezer<'_> {
         }
         self.met += 1;
         let limits = &self.semantics.limits;
-        limits.check(Limit::Nesting, depth).and_then(|()| limits.check(Limit::Items, self.met)).map_err(Error::limit)?;
+        limits
+            .check(Limit::Nesting, depth)
+            .and_then(|()| limits.check(Limit::Items, self.met))
+            .map_err(Error::limit)?;
         match cell_of(value) {
             Some(slot) if self.open.contains(&slot) => Ok(match self.semantics.has(UNDEFINED_ELEMENTS_FAIL) {
                 true => deferred(Error::failure("a list or map holds itself")),

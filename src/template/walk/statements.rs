@@ -9,7 +9,7 @@ use crate::template::Context;
 use crate::template::compile::tree::{Action, CAPTURED, Expression, Statement, Target};
 use crate::template::objects::Runtime;
 use crate::template::operators::{defined, iterate, wholly_defined};
-use crate::template::uncertain::{hiding_items};
+use crate::template::uncertain::hiding_items;
 use crate::value::{Error, Name, Result, Truth, Unknown, Value};
 
 /// What has been printed, piece by piece: the type of a template's result depends on how many there are.

@@ -7,10 +7,12 @@ use itertools::Itertools;
 
 use super::Walker;
 use super::results::{first_blank, unrolled};
-use crate::template::objects::Blank;
 use crate::semantics::templating::{DEFERRED_FAILURES, NATIVE_RESULTS, UNROLLED_ITERATORS};
 use crate::template::compile::tree::Template;
-use crate::template::operators::{defined, hides_undefined, printed_undefined, wholly_defined, with_marks, without_omit};
+use crate::template::objects::Blank;
+use crate::template::operators::{
+    defined, hides_undefined, printed_undefined, wholly_defined, with_marks, without_omit,
+};
 use crate::template::plugins::{Plugin, TEXT_FILTERS, short_name};
 use crate::template::uncertain::{derive, distribute, exists};
 use crate::template::{Arguments, Context, Function, Input, PluginKind};

@@ -2,6 +2,7 @@
 
 use crate::semantics::{jinja, templating};
 use crate::template::jinja::operands::{available, is_generator, required, undecided, unmodelled};
+use crate::template::objects::is_blank;
 use crate::template::operators::defined;
 use crate::template::{Arguments, Context, Function, Input};
 use crate::value::{CauseKind, Data, Kind, ListKind, Marks, Result, Value};
@@ -38,7 +39,7 @@ pub fn test(name: &str) -> Option<Function> {
         "string" => class!("string", [Str], [], |_| false),
         "mapping" => class!("mapping", [Map], [], is_variables),
         "sequence" => class!("sequence", [Str, Map], [List], is_subscriptable),
-        "iterable" => class!("iterable", [Str, List, Map], [], is_variables),
+        "iterable" => class!("iterable", [Str, List, Map], [], |value| is_variables(value) || is_blank(value)),
         "callable" => class!("callable", [], [], is_callable),
         "escaped" => class!("escaped", [], [Str], |value| value.marks.contains(Marks::MARKUP)),
         "sameas" => Function::new(Input::Raw, Kind::Bool, sameas),
