@@ -11,7 +11,7 @@ use super::role_vars::{self, full_name};
 use super::runner::{Runner, Walk};
 use crate::definition::{Definitions, Layer, Level};
 use crate::inventory::HostId;
-use crate::playbook::{Action, Block, Keyword, Task, Use};
+use crate::playbook::{Action, Block, Keyword, Keywords, Task, Use};
 use crate::semantics::Semantics;
 use crate::semantics::running::OUTER_BLOCK_VARS_WIN;
 use crate::source::Span;
@@ -262,20 +262,23 @@ impl Runner<'_> {
         for frame in frames {
             let keywords = match &frame.kind {
                 FrameKind::Block(block) if block.role_use().is_none_or(|role| role.how == Use::Imported) => {
-                    Some(&block.keywords)
+                    Some(&*block.keywords)
                 }
                 FrameKind::Include { task, .. } => match &task.action {
-                    Action::IncludeTasks { apply } | Action::IncludeRole { apply } => apply.as_ref(),
+                    Action::IncludeTasks { apply } | Action::IncludeRole { apply } => apply.as_deref(),
                     _ => None,
                 },
                 _ => None,
             };
-            add(Level::BlockVars, keywords.and_then(|keywords| keywords.vars.as_ref()));
+            add(Level::BlockVars, keywords.and_then(Keywords::plain_vars));
         }
         for frame in frame.ancestors().collect::<Vec<_>>().into_iter().rev() {
-            if let FrameKind::Include { task, item, .. } = &frame.kind {
+            if let FrameKind::Block(block) = &frame.kind {
+                add(Level::IncludeParams, block.keywords.params.as_ref());
+            } else if let FrameKind::Include { task, item, .. } = &frame.kind {
                 let level = if task.module == "include" { Level::BlockVars } else { Level::IncludeParams };
-                add(level, task.keywords.vars.as_ref());
+                add(level, task.keywords.plain_vars());
+                add(Level::IncludeParams, task.keywords.params.as_ref());
                 add(Level::IncludeParams, Some(item));
                 // The parameters of a role beat the variables that it gives to a role that it includes.
                 let parent = frame.role().filter(|_| matches!(task.action, Action::IncludeRole { .. }));

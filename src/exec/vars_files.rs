@@ -98,12 +98,12 @@ impl Runner<'_> {
                 }
                 for (path, condition) in candidates {
                     layers.extend(
-                        self.loader.variables_file(&path).ok().map(|file| layer(file, none_so_far.and(&condition))),
+                        self.loader.vars_files_entry(&path).ok().map(|file| layer(file, none_so_far.and(&condition))),
                     );
                     none_so_far = none_so_far.and(&Arc::new(condition.negation()));
                 }
             } else if let Found::At(path) | Found::Outside(path) = find_file(sources, &folders, folder, &name.text()) {
-                layers.push(layer(self.loader.variables_file(&path)?, none_so_far));
+                layers.push(layer(self.loader.vars_files_entry(&path)?, none_so_far));
                 return Ok(layers);
             }
         }

@@ -10,6 +10,7 @@ use super::reader::{Reader, quoted};
 use super::scope::Scope;
 use super::search::{self, Timing};
 use super::split::RAW;
+use crate::definition::Definitions;
 use crate::diagnostic::Diagnostic;
 use crate::playbook::{Action, Block, BlockKind, Field, Keywords, Node, Task, Use};
 use crate::semantics::loading;
@@ -68,7 +69,7 @@ impl Reader<'_> {
         if self.has(loading::STRICT_INCLUDE_OPTIONS) {
             self.check_options(&call, &[RAW, "file", "apply"]);
         } else {
-            inline_variables(&mut call, &[]);
+            inline_variables(&mut call);
         }
         self.settle_file(&mut call)?;
         let apply = self.apply(&mut call, node);
@@ -98,7 +99,12 @@ impl Reader<'_> {
             let tags = Field { value, span: call.task.args.span };
             Arc::make_mut(&mut call.task.keywords).tags.extend(split_tags(&tags));
         }
-        inline_variables(&mut call, keys);
+        for (key, value) in keys {
+            variables_of(&mut call.task).insert(&key.to_value().text(), value.to_value(), key.span);
+        }
+        let keywords = Arc::make_mut(&mut call.task.keywords);
+        keywords.params.clone_from(&keywords.vars);
+        inline_variables(&mut call);
         call.task.action = Action::IncludeTasks { apply: None };
         let nameable = !call.args[RAW].needs_rendering() || self.has(loading::TEMPLATED_INCLUDE_IS_STATIC);
         match static_keyword(node).or(self.is_static_by_config(scope).then_some(true)) {
@@ -310,18 +316,15 @@ fn static_keyword(node: &yaml::Node) -> Option<bool> {
     Some(!value.truth().is_false())
 }
 
-/// Turns the `k=v` words after a file's name, and the keys beside it, into variables.
-fn inline_variables(call: &mut Call, keys: &[Entry]) {
+/// Turns the `k=v` words after a file's name into variables.
+fn inline_variables(call: &mut Call) {
     let words = call.args.keys().filter(|key| key.as_str() != Some(RAW)).cloned().collect::<Vec<_>>();
-    if words.is_empty() && keys.is_empty() {
-        return;
-    }
-    let span = call.task.args.span;
-    let variables = Arc::make_mut(Arc::make_mut(&mut call.task.keywords).vars.get_or_insert_default());
-    for (key, value) in keys {
-        variables.insert(&key.to_value().text(), value.to_value(), key.span);
-    }
     for key in words {
-        variables.insert(&key.text(), call.args.shift_remove(&key).unwrap_or_default(), span);
+        let (value, span) = (call.args.shift_remove(&key).unwrap_or_default(), call.task.args.span);
+        variables_of(&mut call.task).insert(&key.text(), value, span);
     }
+}
+
+fn variables_of(task: &mut Task) -> &mut Definitions {
+    Arc::make_mut(Arc::make_mut(&mut task.keywords).vars.get_or_insert_default())
 }

@@ -142,7 +142,7 @@ pub(super) fn unknown_keyword(key: &Node, place: Place) -> Diagnostic {
 /// One allocation serves the many tasks that have no keywords.
 pub(super) fn shared(keywords: Keywords) -> Arc<Keywords> {
     static NONE: LazyLock<Arc<Keywords>> = LazyLock::new(Arc::default);
-    let Keywords { when, tags, environment, module_defaults, collections, vars, single } = &keywords;
+    let Keywords { when, tags, environment, module_defaults, collections, vars, single, .. } = &keywords;
     let bare = [when, tags, environment, module_defaults].iter().all(|list| list.is_empty());
     if bare && collections.is_empty() && vars.is_none() && single.is_empty() { NONE.clone() } else { keywords.into() }
 }

@@ -16,7 +16,7 @@ use crate::definition::{Definitions, Level};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::playbook::{Block, Node, NodeId, Play, Playbook, Role, Task, Use};
 use crate::semantics::Semantics;
-use crate::source::{SourceFile, Sources};
+use crate::source::{SourceFile, Sources, Span};
 use crate::value::{Unknown, Value};
 use crate::yaml;
 
@@ -167,6 +167,16 @@ impl Loader {
     /// The variables of a file, read once.
     pub fn variables_file(&self, path: &PathBuf) -> Result<Arc<Definitions>, Diagnostic> {
         Reader::new(self).variables(path)
+    }
+
+    /// The same for an entry of `vars_files`, which may also be a list of maps.
+    pub fn vars_files_entry(&self, path: &PathBuf) -> Result<Arc<Definitions>, Diagnostic> {
+        let listed = || {
+            let document = Reader::new(self).document(path, Span::default()).ok()?;
+            let maps: Option<Vec<_>> = document.as_sequence()?.iter().map(yaml::Node::to_definitions).collect();
+            Some(Arc::new(Definitions { names: maps?.into_iter().flat_map(|map| map.names).collect(), opaque: None }))
+        };
+        self.variables_file(path).or_else(|problem| listed().ok_or(problem))
     }
 
     /// The project's own module or action plugin behind a task, if it has one.

@@ -65,10 +65,17 @@ pub struct Keywords {
     pub module_defaults: Vec<Field>,
     pub collections: Vec<ArcStr>,
     pub vars: Option<Arc<Definitions>>,
+    /// Those `vars` of an old `include` that are parameters: all but the words after the file's name.
+    pub params: Option<Arc<Definitions>>,
     pub single: Vec<(Keyword, Field)>,
 }
 
 impl Keywords {
+    /// `vars`, unless all of them are parameters.
+    pub fn plain_vars(&self) -> Option<&Arc<Definitions>> {
+        self.vars.as_ref().filter(|vars| self.params.as_ref().is_none_or(|params| !Arc::ptr_eq(vars, params)))
+    }
+
     pub fn get(&self, keyword: Keyword) -> Option<&Field> {
         self.single.iter().find(|(other, _)| *other == keyword).map(|(_, field)| field)
     }

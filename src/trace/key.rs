@@ -1,12 +1,8 @@
 //! What identifies a step across runs. It holds no line number and no file name, and nothing that is rendered.
 
 use std::fmt;
-use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
-use super::{Frame, FrameKind, Outcome, Step, Trace};
-use crate::inventory::HostId;
+use super::{Frame, FrameKind};
 use crate::playbook::{BlockKind, Field, Play, Task};
 
 /// One level of nesting that counts. Blocks and imports do not: tasks move between them freely.
@@ -27,21 +23,6 @@ pub struct TaskPath {
     pub is_handler: bool,
     /// The task's name as written, or else its module.
     pub task: String,
-}
-
-/// Unique among the steps of one host.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TaskKey {
-    pub path: Arc<TaskPath>,
-    /// How often the host has met this path before.
-    pub occurrence: u32,
-}
-
-/// The hosts of a step that give it the same key: nearly always all of them.
-pub struct KeyedStep<'a> {
-    pub key: TaskKey,
-    pub step: &'a Step,
-    pub hosts: Vec<(HostId, &'a Outcome)>,
 }
 
 impl TaskPath {
@@ -84,31 +65,5 @@ impl fmt::Display for Link {
             Self::Role(name) => write!(formatter, "role {name}"),
             Self::Include(label) => write!(formatter, "include {label}"),
         }
-    }
-}
-
-impl Trace {
-    /// Every step in order, implicit ones included.
-    ///
-    /// Occurrences are counted by host, so a key does not depend on `serial` or on which hosts go together.
-    pub fn keyed_steps(&self) -> Vec<KeyedStep<'_>> {
-        let mut met: FxHashMap<Arc<TaskPath>, FxHashMap<HostId, u32>> = FxHashMap::default();
-        let mut keyed: Vec<KeyedStep> = Vec::with_capacity(self.steps.len());
-        for step in &self.steps {
-            let path = Arc::new(TaskPath::new(&step.task, &step.frame));
-            let (counts, first) = (met.entry(path.clone()).or_default(), keyed.len());
-            for (host, outcome) in step.by_host() {
-                let count = counts.entry(host).or_default();
-                let occurrence = std::mem::replace(count, *count + 1);
-                match keyed[first..].iter_mut().find(|other| other.key.occurrence == occurrence) {
-                    Some(other) => other.hosts.push((host, outcome)),
-                    None => {
-                        let key = TaskKey { path: path.clone(), occurrence };
-                        keyed.push(KeyedStep { key, step, hosts: vec![(host, outcome)] });
-                    }
-                }
-            }
-        }
-        keyed
     }
 }

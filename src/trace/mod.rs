@@ -12,7 +12,7 @@ use arcstr::ArcStr;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use frame::{Frame, FrameKind};
-pub use key::{KeyedStep, Link, TaskKey, TaskPath};
+pub use key::{Link, TaskPath};
 pub use outcome::{Item, Outcome, Skip, Status};
 
 use crate::diagnostic::Diagnostic;

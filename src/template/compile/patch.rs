@@ -15,6 +15,10 @@ use crate::value::{Error, Value};
 const LINKS_PER_LEVEL: usize = 8;
 const KEYWORDS: [&str; 8] = ["and", "or", "not", "in", "is", "if", "elif", "else"];
 
+fn is_wide_space(character: char) -> bool {
+    !character.is_ascii() && character.is_whitespace()
+}
+
 type Tokens<'a> = [(Token<'a>, Span)];
 
 struct Patcher<'a> {
@@ -30,9 +34,12 @@ pub(super) fn apply(text: &str, mode: Mode, syntax: &SyntaxConfig, semantics: &S
     let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };
     // The lexer refuses some escapes that are about to be rewritten. A masked copy has the same offsets.
     let masked = text.replace("\\u", "\\_").replace("\\x", "\\_").replace("\\4", "\\_").replace("\\5", "\\_");
-    let masked = masked.replace("\\6", "\\_").replace("\\7", "\\_");
+    let mut masked = masked.replace("\\6", "\\_").replace("\\7", "\\_");
+    let spaces: Vec<_> = text.match_indices(is_wide_space).map(|(at, space)| at..at + space.len()).collect();
+    spaces.iter().for_each(|space| masked.replace_range(space.clone(), &" ".repeat(space.len())));
     let tokens: Vec<_> = tokenize(&masked, mode.is_bare(), syntax.clone()).map_while(Result::ok).collect();
     let mut patcher = Patcher { text: &text, mode, semantics, edits: Vec::new(), open_ifs: Vec::new() };
+    patcher.wide_spaces(spaces, &tokens);
     if mode.is_bare() {
         patcher.bare(&tokens)?;
     } else {
@@ -59,6 +66,18 @@ impl Patcher<'_> {
         }
         self.tuple(tokens);
         self.expression(tokens, false)
+    }
+
+    /// Between the tokens of a tag Jinja2 takes any of Unicode's spaces, such as the no-break one.
+    fn wide_spaces(&mut self, spaces: Vec<Range<usize>>, tokens: &Tokens) {
+        for space in spaces {
+            let before = tokens[..tokens.partition_point(|(_, span)| span.start_offset as usize <= space.start)].last();
+            let is_in_tag = before.map_or(self.mode.is_bare(), |(token, span)| {
+                span.end_offset as usize <= space.start
+                    && !matches!(token, Token::TemplateData(_) | Token::VariableEnd | Token::BlockEnd)
+            });
+            self.edits.extend(is_in_tag.then(|| (space, " ".into())));
+        }
     }
 
     fn whitespace_control(&mut self, token: &Token, span: &Span, syntax: &SyntaxConfig) -> Result<(), Refusal> {
