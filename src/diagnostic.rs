@@ -3,6 +3,7 @@
 //! Values reach a message only through [`crate::value::Value::shown`], which hides secrets.
 
 use arcstr::ArcStr;
+use rustc_hash::FxHashMap;
 
 use crate::source::{ReadError, Span};
 
@@ -17,13 +18,13 @@ pub enum Severity {
 }
 
 /// Another place that belongs to a finding, such as the other end of a mistake.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Related {
     pub span: Span,
     pub message: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
     pub rule: &'static str,
     pub severity: Severity,
@@ -105,6 +106,24 @@ impl Diagnostic {
         self.help = Some(help.into());
         self
     }
+}
+
+/// Makes one of the `not-simulated` notes that say the same of several places.
+pub fn without_repeats(findings: impl IntoIterator<Item = Diagnostic>) -> Vec<Diagnostic> {
+    let mut kept = Vec::<Diagnostic>::new();
+    let mut repeats = FxHashMap::<String, (usize, usize)>::default();
+    for finding in findings {
+        if finding.rule == Diagnostic::NOT_SIMULATED {
+            let (first, count) = repeats.entry(finding.message.clone()).or_insert((kept.len(), 0));
+            *count += 1;
+            if let Some(first) = kept.get_mut(*first) {
+                first.label = Some(format!("the first of {count} such places"));
+                continue;
+            }
+        }
+        kept.push(finding);
+    }
+    kept
 }
 
 /// The candidate that `name` most likely misspells: equal but for case, `-` and `_`, or a few edits away.

@@ -102,6 +102,11 @@ fn what_cannot_be_told_is_no_failure() {
         ("{file: {path: /x, state: '{{ ansible_fqdn }}'}}", "{}", "ran"),
         ("{copy: {src: made, dest: /x}}", "{}", "failed"),
         ("{command: make, delegate_to: localhost}, {copy: {src: made, dest: /x}}", "{}", "ran"),
+        (r#"{debug: {msg: "{{ lookup('file', 'made') }}"}}"#, "{}", "failed"),
+        (r#"{command: make, delegate_to: localhost}, {debug: {msg: "{{ lookup('file', 'made') }}"}}"#, "{}", "ran"),
+        ("{fetch: {src: /made, dest: .}}, {include_vars: made}, {debug: {msg: '{{ in_it }}'}}", "{}", "ran"),
+        ("{deploy_helper: {path: /x}}, {debug: {msg: '{{ deploy_helper.new_release }}'}}", "{}", "ran"),
+        ("{deploy_helper: {path: /x}}, {debug: {msg: '{{ deploy_helpers }}'}}", "{}", "failed"),
         ("{copy: {src: made, dest: /x, remote_src: true}}", "{}", "ran"),
     ] {
         assert_eq!(verdict(tasks, "true", scenario), status, "{tasks} {scenario}");
@@ -109,6 +114,14 @@ fn what_cannot_be_told_is_no_failure() {
     let own = [("site.yml", "- {hosts: all, tasks: [{stat: {mine: 1}}]}"), ("library/stat.py", "")];
     assert_eq!(rows(&Scratch::new(&own), "site.yml")[0]["status"], "ran");
     assert_eq!(verdict("{acme.tools.install: , register: r}", "r is skipped", "check: true"), "maybe");
+}
+
+#[test]
+fn a_file_that_a_task_may_have_made_on_the_controller_is_not_taken_for_absent() {
+    for condition in ["'made' is exists", "query('fileglob', 'made/*') != []"] {
+        assert_eq!(verdict("{command: make}", condition, "{}"), "skipped", "{condition}");
+        assert_eq!(verdict("{command: make, delegate_to: localhost}", condition, "{}"), "maybe", "{condition}");
+    }
 }
 
 #[test]

@@ -143,7 +143,7 @@ pub struct SimulationFlags {
     #[arg(long, value_name = "FILE", requires = "python_plugins")]
     pub python: Option<PathBuf>,
 
-    /// Go on with a host after it fails, to find its later failures too
+    /// Go on after a host fails, or without a role that is missing, to find later failures too
     #[arg(long)]
     pub keep_going: bool,
 

@@ -14,6 +14,7 @@ mod init;
 mod inputs;
 mod invocation;
 mod manual;
+mod older_version;
 mod paths;
 mod progress;
 mod project;

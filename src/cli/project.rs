@@ -7,7 +7,7 @@ use std::sync::Arc;
 use itertools::{Itertools, chain};
 
 use super::{Failure, Inputs, Result};
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Diagnostic, Severity, without_repeats};
 use crate::exec;
 use crate::explain::{Detail, Explainer, Input};
 use crate::inventory::{self, Inventory};
@@ -111,7 +111,7 @@ impl Project {
             self.loader.python().notes().into_iter().map(|note| Diagnostic::not_simulated(Span::default(), note));
         let findings =
             chain!(self.diagnostics(&trace).cloned(), unrun, rules::check(self.run(), &trace, &reader, policy));
-        let findings = findings.filter_map(|finding| policy.apply(finding, sources)).collect();
+        let findings = without_repeats(findings.filter_map(|finding| policy.apply(finding, sources)));
         Simulation { trace, findings }
     }
 

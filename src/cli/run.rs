@@ -3,7 +3,7 @@
 use clap::{Args, ValueEnum};
 
 use super::baseline::BaselineFlags;
-use super::{Environment, Flags, Inputs, Invocation, Project, Result, Status, print, progress};
+use super::{Environment, Flags, Inputs, Invocation, Project, Result, Status, older_version, print, progress};
 use crate::explain::Detail;
 use crate::report::{github, html, json, junit, markdown, sarif, text, trace};
 use crate::source::Disk;
@@ -51,6 +51,7 @@ impl Run {
         inputs.options.keep_calls = self.format == Format::Trace;
         let project = progress::during("Loading", || Project::load(inputs));
         let mut simulation = progress::during("Simulating", || project.simulate());
+        older_version::offer(&project, &mut simulation);
         self.baseline.apply(&invocation, &mut simulation.findings, project.sources())?;
 
         let mut report = project.report(&simulation);

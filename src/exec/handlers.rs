@@ -162,6 +162,9 @@ impl Runner<'_> {
     }
 
     fn unanswered(&mut self, step: &Step, name: &str, is_sent: bool) -> Walk {
+        if self.loader.lacks_roles() {
+            return Ok(());
+        }
         let span = step.frame.settings(&step.task, Keyword::Notify).next().map_or(step.task.span, |field| field.span);
         let stops = self.semantics().config.error_on_missing_handler.unwrap_or(true);
         let severity = if stops && is_sent { Severity::Error } else { Severity::Warning };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hosts::Hosts;
 use super::play::PlayState;
@@ -16,7 +16,7 @@ use crate::playbook::{NodeId, Playbook};
 use crate::semantics::{Behaviour, Semantics};
 use crate::source::Span;
 use crate::trace::Trace;
-use crate::value::{Error, HOLE, Unknown};
+use crate::value::{Error, HOLE, Unknown, fingerprint_of};
 use crate::vars::{Guard, Membership, Reader, Scope, Store, Time, View, World};
 
 /// Why the walk unwinds.
@@ -64,6 +64,8 @@ pub struct Runner<'a> {
     /// `--start-at-task` has been met, or is not given.
     pub started: bool,
     pub hidden_facts: FxHashMap<NodeId, HiddenFacts>,
+    /// The fingerprints of the trace's diagnostics.
+    noted: FxHashSet<u64>,
 }
 
 impl<'a> Runner<'a> {
@@ -97,12 +99,14 @@ impl<'a> Runner<'a> {
             time: 0,
             started: options.start_at_task.is_none(),
             hidden_facts: FxHashMap::default(),
+            noted: FxHashSet::default(),
         }
     }
 
     pub fn playbooks(&mut self, playbooks: &[Playbook]) {
         for playbook in playbooks {
-            if playbook.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+            let mut errors = playbook.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+            if errors.any(|error| !(self.options.keep_going && self.loader.lacks_role_at(error.span))) {
                 self.trace.aborted = true;
                 return;
             }
@@ -133,7 +137,7 @@ impl<'a> Runner<'a> {
     }
 
     pub fn note(&mut self, diagnostic: Diagnostic) {
-        if !self.trace.diagnostics.contains(&diagnostic) {
+        if self.noted.insert(fingerprint_of(&diagnostic)) {
             self.trace.diagnostics.push(diagnostic);
         }
     }

@@ -6,7 +6,7 @@ use super::pin::pin;
 use super::syntax::Construct;
 use super::{Graph, Loader};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::semantics::{Version, loading};
+use crate::semantics::{Version, loading, templating};
 use crate::source::Sources;
 
 /// The rule of syntax that ties a project to an older Ansible than it says it is for.
@@ -43,6 +43,12 @@ pub fn infer_version<E>(
     let finding = Diagnostic::new(OLD_SYNTAX, Severity::Warning, span, message)
         .with_help(format!("pin the version with `--ansible {version}`, or see what `--ansible {newest}` refuses"));
     Ok(Inferred { version, reason, finding: Some(finding), loader: loader_for(version)? })
+}
+
+/// The newest version with the lenient templates of old, if `version` is later and the project allows both.
+pub fn lenient_alternative(version: Version, sources: &Sources) -> Option<Version> {
+    let is_lenient = |version: &Version| !templating::NATIVE_RESULTS.holds_in(*version);
+    pin(sources).versions.into_iter().find(is_lenient).filter(|_| !is_lenient(&version))
 }
 
 /// An older version among those allowed, and the construct that calls for it.

@@ -4,6 +4,8 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use arcstr::ArcStr;
 use itertools::Itertools;
+use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
 
 use super::collections::Collections;
 use super::plugins::Plugins;
@@ -49,6 +51,8 @@ pub struct Loader {
     pub(super) collections: Arc<Collections>,
     pub(super) plugins: Plugins,
     pub(super) syntax: Syntax,
+    /// The roles that a playbook needs on loading and that do not exist, by the place that names each.
+    pub(super) missing_roles: RwLock<FxHashMap<Span, String>>,
     pub(super) documents: Memo<PathBuf, Result<Arc<yaml::Node>, Refusal>>,
     pub(super) variables: Memo<PathBuf, Result<Arc<Definitions>, Diagnostic>>,
     pub(super) task_files: Cache<(PathBuf, Setting), Arc<[Node]>>,
@@ -69,6 +73,7 @@ impl Loader {
             semantics,
             extra_vars,
             syntax: Syntax::default(),
+            missing_roles: RwLock::default(),
             documents: Memo::default(),
             variables: Memo::default(),
             task_files: Cache::default(),
@@ -83,13 +88,13 @@ impl Loader {
     pub fn playbook(&self, path: &Path) -> Playbook {
         let mut reader = Reader::new(self);
         let plays = reader.entry_playbook(&path_clean::clean(self.sources.root().join(path)));
-        Playbook { plays, diagnostics: reader.problems }
+        Playbook { plays, diagnostics: self.join_uninstalled_roles(reader.problems) }
     }
 
     /// One play at the root that gives all hosts these roles: an entry or a list, as under `roles`.
     pub fn playbook_of_roles(&self, roles: &yaml::Node) -> Playbook {
         let mut reader = Reader::new(self);
-        Playbook { plays: reader.play_of_roles(roles), diagnostics: reader.problems }
+        Playbook { plays: reader.play_of_roles(roles), diagnostics: self.join_uninstalled_roles(reader.problems) }
     }
 
     /// Until the name of an import has read a variable, what is loaded holds for any extra vars.

@@ -11,6 +11,7 @@ mod infer;
 mod keywords;
 mod links;
 mod loader;
+mod missing_roles;
 mod old_expressions;
 mod pin;
 mod play;
@@ -27,7 +28,7 @@ mod tests;
 
 use crate::template::split;
 pub use graph::{Edge, Element, Graph, Section, Vertex};
-pub use infer::{Inferred, OLD_SYNTAX, infer_version};
+pub use infer::{Inferred, OLD_SYNTAX, infer_version, lenient_alternative};
 pub use keywords::IGNORED_KEYWORD;
 pub use loader::{Loader, Refusal, Site};
 pub use split::parse_key_values;

@@ -38,11 +38,16 @@ pub(super) fn pin(sources: &Sources) -> Pin {
 
 fn requirements(sources: &Sources) -> Vec<Requirement> {
     static LINE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?:^|["'])(ansible(?:[-_]core|[-_]base)?) *\(?((?: *[<>=!~]=?=? *[0-9][0-9a-z.*]* *,?)+)"#)
-            .expect("a valid pattern")
+        // The package, its extras, and its versions as pip or a TOML table gives them.
+        let package = r#"(?:^|["'])(ansible(?:[-_]core|[-_]base)?)(?:\[[a-z, ]*\])?"#;
+        let versions = r#"(?:"? *= *["']| *\(?)((?: *[<>=!~]=?=? *[0-9][0-9a-z.*]* *,?)+)"#;
+        Regex::new(&format!("{package}{versions}")).expect("a valid pattern")
     });
     let mut names = sources.list(sources.root());
-    names.retain(|name| name == "pyproject.toml" || (name.contains("requirements") && name.ends_with(".txt")));
+    names.retain(|name| {
+        matches!(name.as_str(), "pyproject.toml" | "Pipfile")
+            || (name.contains("requirements") && name.ends_with(".txt"))
+    });
     names.sort_by_key(|name| name != "requirements.txt");
     let mut found = Vec::new();
     for file in names.iter().filter_map(|name| sources.read(&sources.root().join(name)).ok()) {

@@ -144,7 +144,11 @@ impl Reader<'_> {
             return None;
         };
         let (marks, span) = (node.to_value().marks, node.span);
-        if self.has(loading::WHOLE_PLAYBOOK_NAME) && !is_old {
+        let has_variables = first_word(text).is_ok_and(|(_, rest)| rest.contains('='));
+        if has_variables && !is_old {
+            let name = || "`name=value` after an imported playbook".into();
+            self.require(loading::WORDS_AFTER_PLAYBOOK, span, name, Some("`vars`"));
+        } else if !self.has(loading::WORDS_AFTER_PLAYBOOK) && !is_old {
             return Some(field(node));
         }
         let split = first_word(text).and_then(|(name, rest)| Ok((name, key_values(&rest, Pairs::All, marks)?)));

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 
 use itertools::Itertools;
 use parking_lot::RwLock;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scope::Scope;
 use super::{Loader, Refusal, syntax};
@@ -53,6 +53,7 @@ pub(super) type Cache<K, T> = Memo<(K, Option<u64>), (T, Vec<Diagnostic>)>;
 pub(super) struct Reader<'a> {
     pub loader: &'a Loader,
     pub problems: Vec<Diagnostic>,
+    reported: FxHashSet<(Span, String)>,
     read_variables: bool,
     /// The playbooks, roles and task files that are being read, outermost first.
     open: Vec<PathBuf>,
@@ -60,7 +61,7 @@ pub(super) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(loader: &'a Loader) -> Self {
-        Self { loader, problems: Vec::new(), read_variables: false, open: Vec::new() }
+        Self { loader, problems: Vec::new(), reported: FxHashSet::default(), read_variables: false, open: Vec::new() }
     }
 
     pub fn has(&self, behaviour: Behaviour) -> bool {
@@ -68,7 +69,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn report(&mut self, problem: Diagnostic) {
-        if !self.problems.iter().any(|known| known.span == problem.span && known.message == problem.message) {
+        if self.reported.insert((problem.span, problem.message.clone())) {
             self.problems.push(problem);
         }
     }

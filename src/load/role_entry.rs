@@ -8,6 +8,7 @@ use arcstr::ArcStr;
 use super::Refusal;
 use super::collections::split_full_name;
 use super::keywords::{Place, shared};
+use super::missing_roles::installed_name;
 use super::reader::{Reader, field, unreadable};
 use super::role::{Choice, Location};
 use super::scope::Scope;
@@ -32,22 +33,26 @@ impl Reader<'_> {
         let mut inner = scope.clone();
         inner.define(Level::RoleParams, keywords.vars.iter().chain([&params]));
         let choice = Choice::default();
-        let loaded = self.locate_role(&name.value, name.span, how, scope).and_then(|location| {
-            let identity = identity(&location, &choice, &params, &keywords, false);
-            let role = self.role(location, choice, name.span, &inner)?;
-            let role = self.with_provided_arguments(role, &params);
-            Ok(RoleUse { role, how, params, identity, allow_duplicates: None, public: None })
-        });
+        let loaded = match self.locate_role(&name.value, name.span, how, scope) {
+            Ok(location) => {
+                let identity = identity(&location, &choice, &params, &keywords, false);
+                self.role(location, choice, name.span, &inner).map(|role| {
+                    let role = self.with_provided_arguments(role, &params);
+                    RoleUse { role, how, params, identity, allow_duplicates: None, public: None }
+                })
+            }
+            Err(refusal) => Ok(self.stand_in(&name, how, refusal)),
+        };
         let kind = BlockKind::Role(loaded.map_err(|refusal| self.refuse(refusal, name.span)).ok()?);
         let (id, keywords) = (self.loader.next_id(), shared(keywords));
         Some(Arc::new(Block { id, span: node.span, kind, keywords, ..Block::default() }))
     }
 
     fn entry_name(&mut self, node: &yaml::Node, how: Use, scope: &Scope) -> Option<Field> {
-        let source = node.get("src").filter(|_| how == Use::Dependency).and_then(|source| {
-            let last = source.as_str()?.split(',').next()?.rsplit('/').next()?;
-            Some(Field { value: last.trim_end_matches(".git").trim_end_matches(".tar.gz").into(), span: source.span })
-        });
+        let source = node
+            .get("src")
+            .filter(|_| how == Use::Dependency)
+            .and_then(|source| Some(Field { value: installed_name(source.as_str()?).into(), span: source.span }));
         let written = node.get("role").or(node.get("name")).map(field).or(source).unwrap_or_else(|| field(node));
         if written.value.as_str().is_none_or(str::is_empty) && written.value.as_int().is_none() {
             self.error_with_help(node.span, "this entry names no role", "write the name alone, or after `role:`");
@@ -79,7 +84,12 @@ impl Reader<'_> {
             skips_validation: flag("rolespec_validate") == Some(false),
         };
         let name = option("name").or_else(|| option("role")).unwrap_or_default();
-        let location = self.locate_role(&name, span, how, scope)?;
+        let location = match self.locate_role(&name, span, how, scope) {
+            Err(refusal @ Refusal::Missing(_)) if how == Use::Imported && !scope.setting.dynamic => {
+                return Ok(BlockKind::Role(self.stand_in(&Field { value: name, span }, how, refusal)));
+            }
+            located => located?,
+        };
         let own = Keywords { vars: task.keywords.vars.clone(), ..Keywords::default() };
         let identity = identity(&location, &choice, &Definitions::default(), &own, true);
         let role = self.role(location, choice, span, scope)?;

@@ -291,6 +291,8 @@ fn the_version_follows_the_pin_and_then_the_syntax() {
         ("ansible-lint==6\nansible-core>=2.12,<2.17.0", "{ping: }", "2.16", false),
         ("ansible>=8,<10.1\n# ansible==3", "{ping: }", "2.17", false),
         ("ansible-core~=2.14.1", "{ping: }", "2.14", false),
+        ("ansible[azure]==2.8.4", "{ping: }", "2.8", false),
+        ("ansible-core = \">=2.15,<2.17\"", "{ping: }", "2.16", false),
         ("ansible>=99", "{ping: }", "2.21", false),
         ("", "{include: a.yml}", "2.15", true),
         ("", "{include_tasks: old.yml}", "2.8", true),
@@ -306,6 +308,8 @@ fn the_version_follows_the_pin_and_then_the_syntax() {
         let inferred = Project::with_tasks(task, &files).inferred();
         assert_eq!((inferred.version.to_string(), inferred.finding.is_some()), (version.into(), warns), "{pin} {task}");
     }
+    let words = Project::new(&[("site.yml", "- import_playbook: a.yml group=web"), ("a.yml", "- hosts: all")]);
+    assert_eq!(words.inferred().version.to_string(), "2.18");
     let collection = Project::with_tasks("", &[("meta/runtime.yml", "requires_ansible: '>=2.18.0,<2.19.0'")]);
     assert_eq!(collection.inferred().reason, "meta/runtime.yml asks for ansible-core>=2.18.0,<2.19.0");
 }

@@ -49,13 +49,39 @@ fn given(view: &View) -> crate::value::Result<Entries> {
     entries.into_iter().map(finished).collect()
 }
 
+/// The modules of Ansible and of its package of collections that set these facts, in some version.
+const FACT_SETTERS: &[(&str, &[&str])] = &[
+    ("azure_rm_virtualmachine", &["azure_vm"]),
+    ("cyberark_authentication", &["cyberark_session"]),
+    ("deploy_helper", &["deploy_helper"]),
+    ("docker_container", &["docker_container"]),
+    ("docker_network", &["docker_network"]),
+    ("docker_volume", &["docker_volume"]),
+    ("ec2_elb", &["ec2_elbs"]),
+    ("elb_instance", &["ec2_elbs"]),
+    ("gluster_volume", &["glusterfs"]),
+    ("hostname", &["ansible_hostname", "ansible_nodename", "ansible_fqdn", "ansible_domain"]),
+    ("lldp", &["lldp"]),
+    ("mount_facts", &["mount_points", "aggregate_mounts"]),
+    ("os_auth", &["auth_token", "service_catalog"]),
+    ("os_client_config", &["openstack"]),
+    ("ovirt_auth", &["ovirt_auth"]),
+    ("package_facts", &["packages"]),
+    ("service_facts", &["services"]),
+    ("virt_net", &["ansible_libvirt_networks"]),
+    ("virt_pool", &["ansible_libvirt_pools"]),
+];
+
+/// Those whose input names the facts, and that do not have `fact` in their own name.
+const OPEN_FACT_SETTERS: &[&str] = &["cli_parse", "docker_compose", "docker_service", "load_vars", "ohai"];
+
 /// The facts that a module without a model or a stub may set.
 #[derive(Clone, Debug)]
 pub enum HiddenFacts {
     None,
     /// Any of these.
     Among(Arc<[Name]>),
-    /// Its name says that it sets some, but not which.
+    /// It sets some, but which is not known.
     Unnamed,
 }
 
@@ -72,14 +98,12 @@ impl HiddenFacts {
                 among(&keys.map(|key| key.as_str()).unique().collect::<Vec<_>>())
             }
             (Some(_), _) => Self::None,
-            (_, "service_facts") => among(&["services"]),
-            (_, "package_facts") => among(&["packages"]),
-            (_, "mount_facts") => among(&["mount_points", "aggregate_mounts"]),
+            _ if let Some((_, names)) = FACT_SETTERS.iter().find(|(setter, _)| *setter == module) => among(names),
             (_, "getent") => match args.get("database").filter(|database| !database.needs_rendering()) {
                 Some(database) => among(&[&format!("getent_{}", database.text())]),
                 None => Self::Unnamed,
             },
-            _ if module.contains("fact") || module == "ohai" => Self::Unnamed,
+            _ if module.contains("fact") || OPEN_FACT_SETTERS.contains(&module) => Self::Unnamed,
             _ => Self::None,
         }
     }

@@ -10,7 +10,7 @@ use crate::definition::{Definitions, Level};
 use crate::scenario::matches;
 use crate::source::{Presence, Sources};
 use crate::template::Resolver;
-use crate::template::lookups::{Found, find_file};
+use crate::template::lookups::{Found, find_file, made_earlier};
 use crate::template::regex::{Flags, Regex};
 use crate::value::{CauseKind, Entries, Error, HOLE, Kind, Map, Name, Undefined, Unknown, Value};
 use crate::vars::{Guard, GuardedLayer};
@@ -93,6 +93,9 @@ fn named_files(call: &Call, name: &Value) -> Result<Vec<Candidate>, Failure> {
     let file = match find_file(sources, &search_path, "vars", name.text().trim_end_matches('\n')) {
         Found::At(path) => Ok(path),
         Found::Outside(_) => Err(Arc::new(Unknown::new(CauseKind::File, name.shown_text()))),
+        Found::Missing if let Some(unknown) = made_earlier(call.view, Kind::Any) => {
+            Err(Arc::new(Unknown { exists: false, ..unknown }))
+        }
         Found::Missing => {
             return Err(call.failure(FailureKind::Missing, format!("the file {} is not found", name.shown())));
         }

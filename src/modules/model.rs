@@ -54,7 +54,9 @@ impl Model {
         let specs = backends.iter().filter_map(|backend| table::spec_of(&backend.text(), semantics));
         let violations: Option<Vec<_>> = specs.map(|spec| spec::check(&spec, &handed_on, semantics).err()).collect();
         let Some(violation) = violations.into_iter().flatten().next() else { return Ok(()) };
-        let error = Error::failure(format!("`{}` refuses its arguments: {}", call.module, violation.message));
+        let last = table::last_version_with(&backends[0].text(), &violation.argument, semantics);
+        let history = last.map(|last| format!(" (Ansible {last} was the last to have it)")).unwrap_or_default();
+        let error = Error::failure(format!("`{}` refuses its arguments: {}{history}", call.module, violation.message));
         Err(Failure::new(FailureKind::Module, error, call.span_of(&violation.argument)))
     }
 

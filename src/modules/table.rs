@@ -25,15 +25,36 @@ pub fn has(module: &str) -> bool {
     MODULES.contains(module)
 }
 
+/// The last version in which a module had an option that it has lost since.
+pub fn last_version_with(module: &str, option: &str, semantics: &Semantics) -> Option<Version> {
+    let rows = rows(module).filter(|row| row.kind == "option" && row.name == option);
+    let last = rows.max_by_key(|row| row.last)?;
+    semantics.has(Behaviour { first: last.versions.end, ..Behaviour::since(0, 0) }).then_some(last.last)
+}
+
+struct Row {
+    versions: Behaviour,
+    last: Version,
+    kind: &'static str,
+    name: &'static str,
+    json: &'static str,
+}
+
+fn rows(module: &str) -> impl Iterator<Item = Row> {
+    TABLE.lines().filter_map(move |line| {
+        let (first, last, kind, name, json) =
+            line.strip_prefix(module)?.strip_prefix('\t')?.split('\t').collect_tuple()?;
+        let last: Version = last.parse().ok()?;
+        let versions = Behaviour { first: first.parse().ok()?, end: Version::new(last.major, last.minor + 1) };
+        Some(Row { versions, last, kind, name, json })
+    })
+}
+
 fn parse(module: &str, semantics: &Semantics) -> Option<Value> {
     let (mut options, mut spec) = (Entries::default(), Entries::default());
-    let rows = TABLE.lines().filter_map(|line| line.strip_prefix(module)?.strip_prefix('\t'));
-    for (first, last, kind, name, json) in rows.filter_map(|row| row.split('\t').collect_tuple()) {
-        let last: Version = last.parse().ok()?;
-        if semantics.has(Behaviour { first: first.parse().ok()?, end: Version::new(last.major, last.minor + 1) }) {
-            let value = Value::from_json(&serde_json::from_str(json).ok()?, &|text| text.into());
-            if kind == "option" { &mut options } else { &mut spec }.insert(name.into(), value);
-        }
+    for Row { kind, name, json, .. } in rows(module).filter(|row| semantics.has(row.versions)) {
+        let value = Value::from_json(&serde_json::from_str(json).ok()?, &|text| text.into());
+        if kind == "option" { &mut options } else { &mut spec }.insert(name.into(), value);
     }
     (!spec.is_empty()).then(|| Value::map(spec.into_iter().chain([("options".into(), options.into())])))
 }
@@ -52,6 +73,12 @@ mod tests {
         assert_eq!(has_option("command", "2.13", "warn"), Some(true));
         assert_eq!(has_option("command", "2.14", "warn"), Some(false));
         assert_eq!(has_option("command", "2.8", "warn"), None);
+    }
+
+    #[test]
+    fn a_removed_option_has_a_last_version() {
+        let last = |option| last_version_with("command", option, &Semantics::default());
+        assert_eq!([last("warn"), last("chdir"), last("chdri")], [Some(Version::new(2, 13)), None, None]);
     }
 
     #[test]

@@ -14,8 +14,8 @@ pub const TEMPLATED_INCLUDE_IS_STATIC: Behaviour = Behaviour::before(2, 0);
 pub const MISSING_INCLUDE_IS_DEFERRED: Behaviour = Behaviour::since(2, 0).until(2, 12);
 /// `task_includes_static` and `handler_includes_static`.
 pub const STATIC_INCLUDES_BY_CONFIG: Behaviour = Behaviour::since(2, 1).until(2, 12);
-/// All the text after `import_playbook` is the file's name, spaces included.
-pub const WHOLE_PLAYBOOK_NAME: Behaviour = Behaviour::since(2, 19);
+/// Only the first word after `import_playbook` is the file's name. Later all the text is, spaces included.
+pub const WORDS_AFTER_PLAYBOOK: Behaviour = Behaviour::before(2, 19);
 /// Further keys beside `include:` are variables.
 pub const KEYS_BESIDE_INCLUDE: Behaviour = Behaviour::before(2, 9);
 /// `tags=a,b` after an included file's name gives tags.

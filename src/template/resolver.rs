@@ -39,6 +39,11 @@ pub trait Resolver {
     /// The folders under which files and templates are sought, nearest first; the playbook's is last.
     fn search_path(&self) -> Arc<[PathBuf]>;
 
+    /// Whether an earlier task may have created files on the controller.
+    fn controller_may_have_changed(&self) -> bool {
+        false
+    }
+
     /// The module of the current task, whose name decides the folder that `first_found` searches.
     fn module(&self) -> Option<ArcStr> {
         None

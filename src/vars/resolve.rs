@@ -115,6 +115,10 @@ impl Resolver for View<'_> {
         View::render(self, value)
     }
 
+    fn controller_may_have_changed(&self) -> bool {
+        View::controller_may_have_changed(self)
+    }
+
     fn with_variables(
         &self,
         variables: &[(Name, Value)],

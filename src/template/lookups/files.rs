@@ -11,7 +11,7 @@ use super::{Found, each_term, find_file};
 use crate::semantics::{Limit, jinja};
 use crate::source::{Presence, ReadError, Sources};
 use crate::template::jinja::operands::{available, is_open, string, unmodelled};
-use crate::template::{Arguments, Context};
+use crate::template::{Arguments, Context, Resolver};
 use crate::value::{CauseKind, Error, Kind, Marks, Name, Result, Unknown, Value};
 
 pub(super) fn outside(path: &Path, kind: Kind) -> Unknown {
@@ -22,8 +22,15 @@ pub(super) fn search(context: &dyn Context, folder: &str, name: &str) -> Found {
     find_file(context.sources(), &context.resolver().search_path(), folder, name)
 }
 
-fn missing(folder: &str, name: &Value) -> Error {
-    Error::failure(format!("there is no file {} in `{folder}` or beside it", name.shown()))
+/// What stands for a file that is not on disk, if an earlier task may have made it.
+pub fn made_earlier(resolver: &dyn Resolver, kind: Kind) -> Option<Unknown> {
+    let unknown = || Unknown::unmodelled("a file that an earlier task may have made").of_kind(kind);
+    resolver.controller_may_have_changed().then(unknown)
+}
+
+fn missing(context: &dyn Context, folder: &str, name: &Value, kind: Kind) -> Result<Value> {
+    let error = || Error::failure(format!("there is no file {} in `{folder}` or beside it", name.shown()));
+    made_earlier(context.resolver(), kind).map(Value::from).ok_or_else(error)
 }
 
 /// The text of a file under `files`, or the unknown that stands for it.
@@ -31,7 +38,7 @@ pub(super) fn contents(context: &dyn Context, name: &Value) -> Result<Value> {
     let path = match search(context, "files", string(name)?) {
         Found::At(path) => path,
         Found::Outside(_) => return Ok(outside(Path::new(&name.shown_text()), Kind::Str).into()),
-        Found::Missing => return Err(missing("files", name)),
+        Found::Missing => return missing(context, "files", name, Kind::Str),
     };
     match context.sources().read(&path) {
         Ok(file) if file.bad_byte.is_some() => {
@@ -80,7 +87,7 @@ pub fn template(context: &dyn Context, terms: &Value, arguments: &Arguments) -> 
                 context.resolver().with_variables(&variables, &mut || context.render_file(&path, &options))?
             }
             Found::Outside(_) => outside(Path::new(&term.shown_text()), Kind::Any).into(),
-            Found::Missing => return Err(missing("templates", term)),
+            Found::Missing => missing(context, "templates", term, Kind::Any)?,
         };
         Ok(Value::list([rendered]))
     })
@@ -127,6 +134,11 @@ pub fn fileglob(context: &dyn Context, terms: &Value, _: &Arguments) -> Result<V
         let is_file = |path: &PathBuf| sources.probe(path) == Presence::File;
         let files = |folder: &PathBuf| matching(sources, folder, pattern).into_iter().filter(is_file).collect_vec();
         let found = folders.iter().take(searched).map(files).find(|files| !files.is_empty()).unwrap_or_default();
+        if found.is_empty()
+            && let Some(unknown) = made_earlier(context.resolver(), Kind::List)
+        {
+            return Ok(unknown.into());
+        }
         has_matched |= !found.is_empty();
         Ok(Value::list(found.iter().map(PathBuf::as_path)))
     })
@@ -141,7 +153,9 @@ pub fn filetree(context: &dyn Context, terms: &Value, arguments: &Arguments) -> 
         let root = match search(context, "files", above) {
             _ if arguments.get("exclude").is_some() => return Ok(unmodelled("`exclude` of `filetree`", Kind::List)),
             Found::At(above) => above.join(name),
-            Found::Missing => return Ok(Vec::new().into()),
+            Found::Missing => {
+                return Ok(made_earlier(context.resolver(), Kind::List).map_or_else(|| Vec::new().into(), Value::from));
+            }
             Found::Outside(_) => return Ok(outside(Path::new(&term.shown_text()), Kind::List).into()),
         };
         let (mut entries, mut folders) = (Vec::new(), vec![PathBuf::new()]);

@@ -11,6 +11,7 @@ mod sequence;
 mod tables;
 mod variables;
 
+pub use files::made_earlier;
 pub(super) use files::matching;
 pub use files::wildcard;
 pub use first_found::{folder_of, loop_arguments};

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::semantics::jinja;
 use crate::source::{Presence, ReadError, Sources};
 use crate::template::jinja::operands::{available, required, string, unmodelled};
+use crate::template::lookups::made_earlier;
 use crate::template::{Arguments, Context, Function, Input};
 use crate::value::{CauseKind, Error, Kind, Result, Unknown, Value, fingerprint_of};
 
@@ -64,6 +65,7 @@ fn ask(
     match sources.probe(&path) {
         _ if name.truth().is_false() => answer(sources, &path, Presence::Missing),
         Presence::Outside => Ok(outside(question, name)),
+        Presence::Missing if let Some(unknown) = made_earlier(context.resolver(), Kind::Bool) => Ok(unknown.into()),
         presence => answer(sources, &path, presence),
     }
 }

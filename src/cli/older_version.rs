@@ -1,0 +1,44 @@
+//! Failures that may come only from imitating a newer Ansible than the project is run with.
+
+use rustc_hash::FxHashSet;
+
+use super::project::Simulation;
+use super::{Inputs, Project};
+use crate::diagnostic::Severity;
+use crate::load::lenient_alternative;
+use crate::modules::FailureKind;
+use crate::report::Imitated;
+use crate::source::Span;
+use crate::trace::{Outcome, Trace};
+
+/// If the version was only inferred, tries an older one, and names it in the errors that it does not give.
+pub fn offer(project: &Project, Simulation { trace, findings }: &mut Simulation) {
+    let failing = tasks_with(trace, is_refused_expression);
+    if failing.is_empty() || project.inputs.ansible.is_some() {
+        return;
+    }
+    let Some(version) = lenient_alternative(project.ansible.version, project.sources()) else { return };
+    let ansible = Some(Imitated { version, reason: String::new() });
+    let older = Project::load(Inputs { ansible, ..project.inputs.clone() }).trace();
+    let (reached, still_failing) = (tasks_with(&older, |_| true), tasks_with(&older, Outcome::stops_host));
+    let is_cured = |task: Span| failing.contains(&task) && reached.contains(&task) && !still_failing.contains(&task);
+    for finding in findings.iter_mut().filter(|finding| finding.severity == Severity::Error) {
+        if finding.related.iter().map(|note| note.span).chain([finding.span]).any(is_cured) {
+            let remedy = finding.help.take().map(|help| format!("{help}; ")).unwrap_or_default();
+            let offer = format!("Ansible {version} does not fail here, so add `--ansible {version}` if you use that");
+            finding.help = Some(remedy + &offer);
+        }
+    }
+}
+
+/// What a playbook asks for itself, or lacks a variable for, is not worth a second run.
+fn is_refused_expression(outcome: &Outcome) -> bool {
+    let failure = outcome.failure.as_ref().filter(|_| outcome.stops_host());
+    failure.is_some_and(|failure| {
+        !matches!(failure.kind, FailureKind::Fail | FailureKind::Missing) && failure.error.undefined().is_none()
+    })
+}
+
+fn tasks_with(trace: &Trace, is_sought: impl Fn(&Outcome) -> bool) -> FxHashSet<Span> {
+    trace.steps.iter().filter(|step| step.outcomes.iter().any(&is_sought)).map(|step| step.task.span).collect()
+}
