@@ -30,6 +30,9 @@ MAGIC = [
     "{{ hostvars.a.x | default('-') }} {{ hostvars.c.y | default('-') }}",
     "{{ r.changed | default('-') }} {{ r.skipped | default('-') }} {{ r.failed | default('-') }}",
     "{{ ansible_failed_task is defined }} {{ group_names }}",
+    "{{ r.results | default([]) | length }} {{ r.attempts | default('-') }} {{ r.rc | default('-') }}",
+    "{{ outer | default('-') }} {{ ansible_loop_var | default('-') }} {{ ansible_facts.x | default('-') }}",
+    "{{ ansible_parent_role_names | default('-') }} {{ groups.made | default([]) | sort }} .",
 ]
 CONDITIONS = [
     "inventory_hostname == 'a'",
@@ -43,6 +46,25 @@ CONDITIONS = [
     "r.stdout | default('') == 'b'",
     "flag | default(false) | bool",
     "not (flag | default(false) | bool)",
+]
+LOOPS: list[Entry] = [
+    {"loop": []},
+    {"loop": ["i"]},
+    {"loop": ["i", "j"]},
+    {"loop": "{{ group_names }}"},
+    {"with_items": [["i"], "{{ x | default('j') }}"]},
+    {"with_sequence": "count=2", "loop_control": {"loop_var": "outer"}},
+]
+# Each fails where a name is undefined, or only for its second item.
+MISTAKES: list[Entry] = [
+    {"debug": {"msg": "{{ y }}"}},
+    {"debug": {"msg": "reached"}, "when": "x != 'none'"},
+    {"command": WORK, "loop": "{{ [r.stdout] }}"},
+    {"command": "{{ item.k }} creates=/done", "loop": [{"k": "work"}, {}, {"k": "work"}], "register": "r"},
+    {"set_fact": {"x": "{{ item.k }}"}, "loop": [{"k": "first"}, {}]},
+    {"assert": {"that": "item == 'i'"}, "loop": ["i", "j", "i"], "register": "r"},
+    {"command": WORK, "register": "r", "until": "r is changed", "retries": 2, "delay": 0},
+    {"include_vars": "absent.yml"},
 ]
 STUBS = """complete: true
 results:
@@ -81,7 +103,9 @@ class Project:
         return f"{kind}{self.serial}"
 
     def variables(self, level: str) -> Entry:
-        return {self.random.choice(NAMES): self.label(level)}
+        name = self.random.choice(NAMES)
+        is_lazy = name == "x" and self.chance(20)
+        return {name: self.label(level) + "+{{ y | default('-') }}" * is_lazy}
 
     def condition(self) -> str:
         return self.random.choice(CONDITIONS)
@@ -101,24 +125,29 @@ class Project:
 
     def failure(self) -> Entry:
         tasks: list[Entry] = [{"fail": {"msg": "stop"}}, {"command": "check", "failed_when": True}]
-        task = self.random.choice(tasks)
+        task = self.random.choice(MISTAKES if self.chance(50) else tasks)
         host = self.random.choice(HOSTS)
-        return {**task, **self.some(when=(85, f"inventory_hostname == '{host}'"), ignore_errors=(10, True))}
+        return {**self.some(when=(80, f"inventory_hostname == '{host}'"), ignore_errors=(20, True)), **task}
 
     def action(self) -> Entry:
         notify = self.random.choice([*HANDLERS, "topic"])
         choices: list[tuple[int, Entry]] = [
             (8, self.debug()),
             (5, {"command": WORK, **self.some(register=(60, "r"), notify=(70, notify), changed_when=(30, True))}),
-            (2, {"set_fact": self.variables("fact")}),
+            (2, {"set_fact": self.variables("fact") | self.some(cacheable=(20, True))}),
+            (1, {"set_fact": self.variables("sent"), "delegate_to": "c", **self.some(delegate_facts=(60, True))}),
+            (1, {"add_host": {"name": "c", "groups": "made", **self.variables("added")}}),
             (1, {"set_fact": {"flag": "{{ r is defined and r is changed }}"}}),
             (1, {"include_vars": "{{ playbook_dir }}/included.yml"}),
             (1, {"group_by": {"key": "made"}}),
             (4 * self.may_fail, self.failure()),
         ]
         action = self.random.choices([entry for _, entry in choices], [weight for weight, _ in choices])[0]
-        extras = self.some(run_once=(8, True), loop=(10, ["i", "j"][: self.random.choice([0, 1, 2, 2])]))
+        extras = self.some(run_once=(8, True)) | ({} if "loop" in action else self.loop(15))
         return {**action, **self.keywords("task"), **extras, **action}
+
+    def loop(self, percent: int) -> Entry:
+        return self.random.choice(LOOPS) if self.chance(percent) else {}
 
     def meta(self) -> Entry:
         if self.chance(55):
@@ -131,7 +160,8 @@ class Project:
         block = {section: self.tasks(folder, depth - 1) for section in sections}
         if self.may_fail and self.chance(50):
             block["block"].insert(self.random.randrange(2), self.failure())
-        return {**block, **self.keywords("block"), **self.some(any_errors_fatal=(8, True), run_once=(3, True))}
+        extras = self.some(any_errors_fatal=(8, True), run_once=(3, True), ignore_errors=(5, True))
+        return {**block, **self.keywords("block"), **extras}
 
     def inclusion(self, folder: str, depth: int) -> Entry:
         arguments: Entry
@@ -146,7 +176,7 @@ class Project:
         if self.chance(40):
             return {f"import_{kind}": arguments.get("file", arguments), **self.keywords("import")}
         arguments |= self.some(apply=(20, self.keywords("apply")), public=(30 * (kind == "role"), True))
-        extras = self.some(loop=(20, ["m", "n"]), run_once=(4, True))
+        extras = self.some(run_once=(4, True)) | self.loop(25)
         return {f"include_{kind}": arguments, **self.keywords("include"), **extras}
 
     def task(self, folder: str, depth: int) -> Entry:
@@ -214,7 +244,9 @@ class Project:
         for path in ("group_vars/all", "group_vars/db", "group_vars/made", "host_vars/a"):
             if self.chance(25):
                 self.write_variables(path + ".yml", path)
-        self.write("site.yml", [self.play() for _ in range(2)])
+        self.write("other.yml", [self.play()])
+        imported = {"import_playbook": "other.yml", **self.keywords("playbook")}
+        self.write("site.yml", [self.play(), imported if self.chance(30) else self.play()])
         flags = self.some(tags=(8, ["red", "untagged"]), skip_tags=(15, ["blue"]), limit=(5, "a,c"))
         settings = {"playbook": "site.yml", "inventory": "hosts", **flags}
         self.files["scenario.yml"] = "".join(f"{key}: {json.dumps(settings[key])}\n" for key in settings) + STUBS

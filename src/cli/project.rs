@@ -1,6 +1,7 @@
 //! From inputs to a loaded project, and from there to a trace and findings.
 
 use std::convert::Infallible;
+use std::mem::ManuallyDrop;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ use crate::rules;
 use crate::source::{Sources, Span};
 use crate::template::Engine;
 use crate::trace::Trace;
+use crate::vars::Reader;
 
 /// A project as one version of Ansible reads it.
 pub struct Project {
@@ -104,13 +106,21 @@ impl Project {
 
     /// The run, and what the rules find in it.
     pub fn simulate(&self) -> Simulation {
-        let reader = exec::reader(&self.run());
-        let trace = exec::simulate_with(self.run(), &reader);
+        self.simulate_with(&exec::reader(&self.run()))
+    }
+
+    /// The same for a process that ends soon after, and so need not free the memo piece by piece.
+    pub fn simulate_once(&self) -> Simulation {
+        self.simulate_with(&ManuallyDrop::new(exec::reader(&self.run())))
+    }
+
+    fn simulate_with<'a>(&'a self, reader: &'a Reader<'a>) -> Simulation {
+        let trace = exec::simulate_with(self.run(), reader);
         let Inputs { policy, sources, .. } = &self.inputs;
         let unrun =
             self.loader.python().notes().into_iter().map(|note| Diagnostic::not_simulated(Span::default(), note));
         let findings =
-            chain!(self.diagnostics(&trace).cloned(), unrun, rules::check(self.run(), &trace, &reader, policy));
+            chain!(self.diagnostics(&trace).cloned(), unrun, rules::check(self.run(), &trace, reader, policy));
         let findings = without_repeats(findings.filter_map(|finding| policy.apply(finding, sources)));
         Simulation { trace, findings }
     }

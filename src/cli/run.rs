@@ -50,7 +50,7 @@ impl Run {
         let mut inputs = Inputs::resolve(&invocation, Box::new(Disk))?;
         inputs.options.keep_calls = self.format == Format::Trace;
         let project = progress::during("Loading", || Project::load(inputs));
-        let mut simulation = progress::during("Simulating", || project.simulate());
+        let mut simulation = progress::during("Simulating", || project.simulate_once());
         older_version::offer(&project, &mut simulation);
         self.baseline.apply(&invocation, &mut simulation.findings, project.sources())?;
 

@@ -11,6 +11,7 @@ use super::step::{Reach, Taken};
 use crate::definition::{Definitions, Level};
 use crate::inventory::HostId;
 use crate::modules::{Effect, HiddenFacts, Memory, events_name};
+use crate::semantics::running::CHANGED_HOSTS_JOIN_THE_PLAY;
 use crate::source::Span;
 use crate::trace::Step;
 use crate::value::{HOLE, Map, Marks, Name, Truth, Unknown, Value};
@@ -225,9 +226,11 @@ impl Runner<'_> {
         } else {
             certain.extend(groups.iter().filter_map(Value::as_str).map(String::from));
         }
+        let is_new = self.trace.inventory.find_host(name).is_none();
         let changed = self.trace.inventory.add_host(name, &certain, definitions, span, semantics);
         // Ansible counts the host among those of the play, though it takes no task there.
-        if let Some(host) = self.trace.inventory.find_host(name).filter(|_| changed)
+        if let Some(host) =
+            self.trace.inventory.find_host(name).filter(|_| is_new || changed && self.has(CHANGED_HOSTS_JOIN_THE_PLAY))
             && !self.play.hosts.contains(&host)
         {
             self.play.hosts.push(host);

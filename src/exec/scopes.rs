@@ -1,5 +1,6 @@
 //! Puts together the layers that a step's hosts share.
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use super::role_vars::{self, full_name};
 use super::runner::{Runner, Walk};
 use crate::definition::{Definitions, Layer, Level};
 use crate::inventory::HostId;
-use crate::playbook::{Action, Block, Keyword, Keywords, Task, Use};
+use crate::playbook::{Action, Block, BlockKind, Keyword, Task, Use};
 use crate::semantics::Semantics;
 use crate::semantics::running::OUTER_BLOCK_VARS_WIN;
 use crate::source::Span;
@@ -253,26 +254,29 @@ impl Runner<'_> {
     /// The variables of the blocks, imports and includes around a task, and its own.
     fn nested_layers(&self, frame: &Frame, task: Option<&Task>, layers: &mut Vec<Layer>) {
         let mut frames: Vec<&Frame> = frame.ancestors().collect();
-        if !self.has(OUTER_BLOCK_VARS_WIN) {
-            frames.reverse();
-        }
+        frames.reverse();
         let mut add = |level, vars: Option<&Arc<Definitions>>| {
             layers.extend(vars.map(|vars| Layer { level, definitions: vars.clone() }))
         };
-        for frame in frames {
-            let keywords = match &frame.kind {
+        let mut lowest_first = VecDeque::new();
+        for frame in &frames {
+            let (keywords, is_import) = match &frame.kind {
                 FrameKind::Block(block) if block.role_use().is_none_or(|role| role.how == Use::Imported) => {
-                    Some(&*block.keywords)
+                    (Some(&*block.keywords), !matches!(block.kind, BlockKind::Written))
                 }
                 FrameKind::Include { task, .. } => match &task.action {
-                    Action::IncludeTasks { apply } | Action::IncludeRole { apply } => apply.as_deref(),
-                    _ => None,
+                    Action::IncludeTasks { apply } | Action::IncludeRole { apply } => (apply.as_deref(), false),
+                    _ => continue,
                 },
-                _ => None,
+                _ => continue,
             };
-            add(Level::BlockVars, keywords.and_then(Keywords::plain_vars));
+            match !is_import && self.has(OUTER_BLOCK_VARS_WIN) {
+                true => lowest_first.push_front(keywords),
+                false => lowest_first.push_back(keywords),
+            }
         }
-        for frame in frame.ancestors().collect::<Vec<_>>().into_iter().rev() {
+        lowest_first.into_iter().flatten().for_each(|keywords| add(Level::BlockVars, keywords.plain_vars()));
+        for frame in frames {
             if let FrameKind::Block(block) = &frame.kind {
                 add(Level::IncludeParams, block.keywords.params.as_ref());
             } else if let FrameKind::Include { task, item, .. } = &frame.kind {

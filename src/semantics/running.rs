@@ -87,6 +87,8 @@ pub const JINJA_KEYWORDS_ARE_RESERVED: Behaviour = Behaviour::since(2, 19);
 pub const EARLY_DELEGATION: Behaviour = Behaviour::since(2, 19);
 /// `add_host` takes its arguments from one template.
 pub const ADD_HOST_TAKES_A_MAP: Behaviour = Behaviour::since(2, 10);
+/// A host that `add_host` only changes is listed in `ansible_play_hosts`, as a new one is.
+pub const CHANGED_HOSTS_JOIN_THE_PLAY: Behaviour = Behaviour::since(2, 14);
 /// `group_by` turns spaces into dashes.
 pub const GROUP_BY_REPLACES_SPACES: Behaviour = Behaviour::before(2, 21);
 /// A keyword set to `omit` takes the value of the enclosing block.

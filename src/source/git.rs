@@ -5,10 +5,12 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::thread;
 
 use itertools::Itertools;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use sha1::{Digest, Sha1};
 
 use super::{Disk, Files, Kind};
 
@@ -41,11 +43,16 @@ impl GitRevision {
         let top = output(directory, &["rev-parse", "--show-toplevel"])
             .map_err(|problem| format!("cannot use git in {}: {problem}", directory.display()))?;
         let top = PathBuf::from(OsStr::from_bytes(top.strip_suffix(b"\n").unwrap_or(&top)));
-        let listing =
-            output(&top, &["ls-tree", "-r", "-z", "--long", "--end-of-options", revision]).map_err(|problem| {
-                format!("cannot read the revision `{revision}`: {problem}; a shallow clone may lack it")
-            })?;
-        let ignored = output(&top, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
+        let (listing, ignored) = thread::scope(|scope| {
+            let others = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+            let top = &top;
+            let ignored = scope.spawn(move || output(top, &others));
+            (output(top, &["ls-tree", "-r", "-z", "--long", "--end-of-options", revision]), ignored.join())
+        });
+        let listing = listing.map_err(|problem| {
+            format!("cannot read the revision `{revision}`: {problem}; a shallow clone may lack it")
+        })?;
+        let ignored = ignored.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         let reader = git(&top)
             .args(["cat-file", "--batch"])
             .stdin(Stdio::piped())
@@ -142,7 +149,7 @@ impl GitRevision {
 impl Files for GitRevision {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         match self.entry(path).ok_or(io::ErrorKind::NotFound)? {
-            Entry::Blob { object, .. } => self.blob(object),
+            Entry::Blob { object, kind } => unchanged(path, object, *kind).map_or_else(|| self.blob(object), Ok),
             Entry::Directory(_) => Err(io::ErrorKind::IsADirectory.into()),
             Entry::OnDisk => Disk.read(path),
         }
@@ -174,6 +181,13 @@ impl Drop for GitRevision {
         // Waiting closes git's input, which ends it.
         _ = self.reader.get_mut().wait();
     }
+}
+
+/// The file in the work tree, if it is that very object. Most are, and asking git takes a round trip for each.
+fn unchanged(path: &Path, object: &str, kind: Kind) -> Option<Vec<u8>> {
+    let bytes = (Disk.kind(path)? == kind).then(|| Disk.read(path))?.ok()?;
+    let hash = Sha1::new().chain_update(format!("blob {}\0", bytes.len())).chain_update(&bytes).finalize();
+    (hex::encode(hash) == object).then_some(bytes)
 }
 
 /// A record of `ls-tree --long`: mode, type, object and size, a tab, and the path.

@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use arcstr::ArcStr;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::{Time, View};
 use crate::value::{Name, fingerprint_of, mix};
@@ -20,9 +21,9 @@ const COSTLY: u32 = 12;
 #[derive(Default)]
 pub(super) struct Reads {
     /// Names of the shared layers, each with the fingerprint of what was found.
-    pub shared: Vec<(Name, u64)>,
+    pub shared: SmallVec<[(Name, u64); 1]>,
     /// The reads of nested evaluations. Their other fields are folded into this one's.
-    nested: Vec<Rc<Reads>>,
+    nested: SmallVec<[Rc<Reads>; 2]>,
     /// Each with the one key of it that was read, if no more was.
     varying: Vec<(Name, Option<ArcStr>)>,
     /// Other hosts were read, so the result holds for this time alone.
@@ -70,7 +71,7 @@ impl Reads {
 }
 
 /// The results of one evaluation, grouped by which names it read.
-pub struct Table<T>(RefCell<Vec<Shape<T>>>);
+pub struct Table<T>(RefCell<SmallVec<[Shape<T>; 1]>>);
 
 struct Shape<T> {
     reads: Rc<Reads>,

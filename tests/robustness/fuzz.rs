@@ -1,6 +1,6 @@
 //! Feeds mutated files to every parser, and mutated cases to whole runs.
 //!
-//! Each test makes a few seeded attempts. `FUZZ_SECONDS=600 cargo test --release --test robustness fuzz` goes on
+//! Each test makes a few seeded attempts. `FUZZ_SECONDS=600 cargo test --profile fuzz --test robustness fuzz` goes on
 //! for that long, from the seed `FUZZ_SEED`. A panic names its seed and its input.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -11,13 +11,14 @@ use std::{env, fs};
 
 use fastrand::Rng;
 use itertools::Itertools;
+use playsim::definition::Definitions;
 use playsim::inventory;
 use playsim::load::parse_key_values;
 use playsim::scenario::log::Log;
 use playsim::semantics::Semantics;
 use playsim::source::{Disk, SourceFile, Sources, open_vault};
 use playsim::template::{Engine, Plain};
-use playsim::value::Value;
+use playsim::value::{Unknown, Value};
 use playsim::yaml;
 
 use crate::cases::{self, FIXTURES};
@@ -132,9 +133,14 @@ fn host_patterns() {
 #[test]
 fn expressions() {
     let scratch = Scratch::new(&[]);
-    fuzz("Jinja", &[values_with("{{"), corpus("*.j2")].concat(), 2000, |version, _, text| {
+    let recorded = corpus("expressions/*.txt");
+    let recorded = recorded.iter().flat_map(|text| text.lines()).filter(|line| !line.starts_with([' ', '#']));
+    let texts = [values_with("{{"), corpus("*.j2"), recorded.map(|line| format!("{{{{ {line} }}}}")).collect()];
+    fuzz("Jinja", &texts.concat(), 2000, |version, _, text| {
         let engine = engine(version, scratch.path(""));
-        let resolver = Plain::new(&engine, Vec::new());
+        // An undefined variable ends an evaluation early, and an unknown one does not.
+        let opaque = (text.len() % 2 == 0).then(|| Unknown::unmodelled("any variable").into());
+        let resolver = Plain::new(&engine, vec![Definitions { opaque, ..Definitions::default() }.into()]);
         _ = engine.render(&Value::written(text), &resolver).and_then(|value| engine.finish(value, &resolver));
         engine.explain(&text.trim_matches(['{', '}']).into(), &resolver);
     });

@@ -33,8 +33,12 @@ struct Patcher<'a> {
 pub(super) fn apply(text: &str, mode: Mode, syntax: &SyntaxConfig, semantics: &Semantics) -> Result<String, Refusal> {
     let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };
     // The lexer refuses some escapes that are about to be rewritten. A masked copy has the same offsets.
-    let masked = text.replace("\\u", "\\_").replace("\\x", "\\_").replace("\\4", "\\_").replace("\\5", "\\_");
-    let mut masked = masked.replace("\\6", "\\_").replace("\\7", "\\_");
+    let mut masked = text.clone();
+    for at in memchr::memchr_iter(b'\\', text.as_bytes()).map(|backslash| backslash + 1) {
+        if text[at..].starts_with(['u', 'x', '4', '5', '6', '7']) {
+            masked.replace_range(at..=at, "_");
+        }
+    }
     let spaces: Vec<_> = text.match_indices(is_wide_space).map(|(at, space)| at..at + space.len()).collect();
     spaces.iter().for_each(|space| masked.replace_range(space.clone(), &" ".repeat(space.len())));
     let tokens: Vec<_> = tokenize(&masked, mode.is_bare(), syntax.clone()).map_while(Result::ok).collect();

@@ -107,7 +107,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn body(&mut self, statements: &[Stmt]) -> Lowered<Vec<Statement>> {
-        statements.iter().map(|statement| self.statement(statement)).collect()
+        let mut body = Vec::with_capacity(statements.len());
+        statements.iter().try_for_each(|statement| self.statement(statement).map(|lowered| body.push(lowered)))?;
+        Ok(body)
     }
 
     /// A body that Jinja gives a scope of its own.

@@ -47,7 +47,8 @@ pub struct Expression {
 }
 
 impl Expression {
-    pub fn new(operation: Operation, operands: Vec<Self>) -> Self {
+    pub fn new(operation: Operation, mut operands: Vec<Self>) -> Self {
+        operands.shrink_to_fit();
         Self { operation, operands }
     }
 
