@@ -92,8 +92,10 @@ impl Resolver for Plain<'_> {
         Some(self.definition(name)?.value)
     }
 
-    fn variable_names(&self, _host: Option<&str>) -> (Vec<Name>, Option<Arc<Unknown>>) {
-        (self.layers.borrow().iter().flat_map(|layer| layer.names.keys().copied()).unique().collect(), self.opaque())
+    fn variable_names(&self, _host: Option<&str>, prefix: &str) -> (Vec<Name>, Option<Arc<Unknown>>) {
+        let layers = self.layers.borrow();
+        let names = layers.iter().flat_map(|layer| layer.names.keys().copied());
+        (names.filter(|name| name.as_str().starts_with(prefix)).unique().collect(), self.opaque())
     }
 
     fn hosts(&self) -> Value {

@@ -21,8 +21,8 @@ pub trait Resolver {
         None
     }
 
-    /// The names in `vars`, or in `hostvars[host]`, and the unknown that hides further ones.
-    fn variable_names(&self, host: Option<&str>) -> (Vec<Name>, Option<Arc<Unknown>>);
+    /// The names in `vars`, or in `hostvars[host]`, that start with `prefix`, and the unknown that hides further ones.
+    fn variable_names(&self, host: Option<&str>, prefix: &str) -> (Vec<Name>, Option<Arc<Unknown>>);
 
     /// The keys of `hostvars`, as a list.
     fn hosts(&self) -> Value;

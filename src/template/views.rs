@@ -63,7 +63,7 @@ impl View {
             Self::Hosts => resolver.hosts(),
             Self::Written => Self::Variables(None).keys(resolver),
             Self::Variables(host) => {
-                let (names, rest) = resolver.variable_names(host.as_deref());
+                let (names, rest) = resolver.variable_names(host.as_deref(), "");
                 Map::with_rest(names.iter().map(|name| (name.as_str().into(), Value::NULL)).collect(), rest).into()
             }
         }

@@ -16,20 +16,21 @@ use crate::value::{Name, Result, Undefined, Unknown, Value, fingerprint_of};
 impl View<'_> {
     /// Every variable's name, from the lowest layer up.
     pub fn names(&self) -> Vec<Name> {
+        self.names_from("")
+    }
+
+    fn names_from(&self, prefix: &str) -> Vec<Name> {
         self.do_not_remember();
         let inventory = self.layers.into_iter().flat_map(|layers| layers.class.layers.iter().chain(&layers.own));
         let layers = self.shared.layers.iter().map(|layer| &layer.definitions);
         let layers = layers.chain(inventory.chain(self.vars_files).map(|layer| &layer.definitions));
         let facts = self.facts.into_iter().flat_map(|facts| facts.names()).map(Name::new);
         let locals: Vec<Name> = self.locals.borrow().iter().map(|(name, _)| *name).collect();
-        (layers.flat_map(|definitions| definitions.names.keys().copied()))
-            .chain(facts)
-            .chain(self.store.written_names().iter().copied())
-            .chain(NAMES.of_host())
-            .chain(locals)
-            .unique()
-            .filter(|name| !name.is_hidden() && self.bindings(*name).next().is_some())
-            .collect()
+        let is_listed = |name: &Name| name.as_str().starts_with(prefix) && !name.is_hidden();
+        let written = self.store.written_names();
+        let others = facts.chain(written.iter().copied()).chain(NAMES.of_host()).chain(locals).filter(is_listed);
+        let in_layers = layers.flat_map(|definitions| definitions.names.keys().copied()).filter(is_listed);
+        in_layers.chain(others.filter(|name| self.bindings(*name).next().is_some())).unique().collect()
     }
 
     /// Whether a scenario's pattern names this host or one of its groups.
@@ -86,8 +87,10 @@ impl Resolver for View<'_> {
         if let [(binding, None)] = &self.read_sources(name)[..] { Some(Value::clone(&binding.value)) } else { None }
     }
 
-    fn variable_names(&self, host: Option<&str>) -> (Vec<Name>, Option<Arc<Unknown>>) {
-        let list = |view: &View| (view.names(), view.opaque().or(view.facts.and_then(|facts| facts.rest())).cloned());
+    fn variable_names(&self, host: Option<&str>, prefix: &str) -> (Vec<Name>, Option<Arc<Unknown>>) {
+        let list = |view: &View| {
+            (view.names_from(prefix), view.opaque().or(view.facts.and_then(|facts| facts.rest())).cloned())
+        };
         match host {
             Some(host) => {
                 let (names, hidden) = self.abroad(host, list).unwrap_or_default();

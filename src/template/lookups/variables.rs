@@ -37,12 +37,15 @@ fn variable(context: &dyn Context, name: &Value, default: Option<&Value>) -> Res
 }
 
 pub fn varnames(context: &dyn Context, terms: &Value, _: &Arguments) -> Result<Value> {
-    let (names, hidden) = context.resolver().variable_names(None);
     each_term(context, terms, |term| {
         let pattern = string(term)?;
         let regex = Regex::new(pattern, Flags::empty(), context.semantics())?;
-        if let Some(hidden) = hidden.as_ref().filter(|hidden| may_match_hidden(pattern, hidden)) {
-            return Ok(unknown_list("varnames", &[hidden.clone().into(), term.clone()]));
+        let prefix = fixed_start(pattern);
+        let (names, hidden) = context.resolver().variable_names(None, prefix);
+        // Facts that are not given all start with `ansible_`.
+        let may_be_fact = prefix.starts_with("ansible_") || "ansible_".starts_with(prefix);
+        if let Some(hidden) = hidden.filter(|hidden| may_be_fact || hidden.cause.kind != CauseKind::Fact) {
+            return Ok(unknown_list("varnames", &[hidden.into(), term.clone()]));
         }
         let mut matching = Vec::new();
         for name in &names {
@@ -52,15 +55,13 @@ pub fn varnames(context: &dyn Context, terms: &Value, _: &Arguments) -> Result<V
     })
 }
 
-/// Facts that are not given all start with `ansible_`, which a pattern for some other prefix cannot match.
-fn may_match_hidden(pattern: &str, hidden: &Unknown) -> bool {
-    let anchored = pattern.strip_prefix('^').filter(|_| hidden.cause.kind == CauseKind::Fact && !pattern.contains('|'));
-    let Some(rest) = anchored else { return true };
+/// Text with which every name that matches the pattern starts.
+fn fixed_start(pattern: &str) -> &str {
+    let rest = pattern.strip_prefix('^').filter(|_| !pattern.contains('|') && !pattern.contains("(?")).unwrap_or("");
     let word =
         rest.split(|character: char| !character.is_ascii_alphanumeric() && character != '_').next().unwrap_or("");
     // The last letter may be optional.
-    let prefix = &word[..word.len().saturating_sub(1)];
-    prefix.starts_with("ansible_") || "ansible_".starts_with(prefix)
+    &word[..word.len().saturating_sub(1)]
 }
 
 pub fn inventory_hostnames(context: &dyn Context, terms: &Value, _: &Arguments) -> Result<Value> {
