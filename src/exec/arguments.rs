@@ -5,7 +5,8 @@ use indexmap::IndexMap;
 
 use super::execution::Site;
 use super::loops::{PACKAGE_ARGUMENTS, SQUASHED_NAMES};
-use crate::modules::{Failure, FailureKind, is_core_module};
+use crate::load::is_core_module;
+use crate::modules::{Failure, FailureKind};
 use crate::playbook::{Action, Field, Keyword};
 use crate::semantics::running::{EARLY_DELEGATION, MODULE_DEFAULTS_ARE_RESOLVED, STRICT_KEYWORD_TYPES};
 use crate::value::{Data, Entries, Error, List, Map, Marks, Name, Unknown, Value};

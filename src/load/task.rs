@@ -161,7 +161,7 @@ impl Reader<'_> {
                 }
             }
             "meta" => self.meta(&mut call, scope),
-            _ => {}
+            _ => self.check_module(&call.task),
         }
         if let Some(value) = node.get("static") {
             self.error(value.span, "`static` is only a keyword of `include` and `include_role`");

@@ -122,12 +122,26 @@ fn arguments_come_from_every_form() {
 }
 
 #[test]
+fn a_module_is_missing_only_where_that_is_certain() {
+    let cloud = "collections/ansible_collections/acme/cloud";
+    let (module, runtime) = (format!("{cloud}/plugins/modules/server.py"), format!("{cloud}/meta/runtime.yml"));
+    let redirect = "plugin_routing:\n  modules:\n    old_server:\n      redirect: acme.cloud.server";
+    let files = [(&*module, ""), (&*runtime, redirect), ("library/users.py", "")];
+    let problems = |tasks| Project::with_tasks(tasks, &files).problems("2.21");
+    let others = "{users: }, {apk: }, {unheard_of: }, {absent.cloud.sever: }, {acme.cloud.old_server: }";
+    assert_eq!(problems(others), "");
+    assert_eq!(problems("{acme.cloud.sever: }"), "`acme.cloud` has no module `sever` (did you mean `server`?)");
+}
+
+#[test]
 fn mistakes_in_tasks_are_refused_with_a_hint() {
     let cases = [
         ("2.21", "{whne: a, ping: }", "`whne` is not a keyword of a task (did you mean `when`?)"),
         ("2.21", "{ping: , debug: }", "already has the module `ping`"),
         ("2.5", "{ping: , mode: 1}", "so Ansible ignores it"),
         ("2.21", "{name: a}", "has no module"),
+        ("2.21", "{comand: ls}", "there is no module `comand` (did you mean `command`?)"),
+        ("2.21", "{ansible.builtin.deploy: }", "there is no module `ansible.builtin.deploy`"),
         ("2.21", "{ping: , with_item: [a]}", "did you mean `with_items`?"),
         ("2.21", "{ping: , loop: [a], with_items: [a]}", "second loop"),
         ("2.21", "{ping: , loop: [a], loop_control: {loopvar: b}}", "did you mean `loop_var`?"),

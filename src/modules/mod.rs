@@ -83,14 +83,6 @@ pub fn run(call: &Call) -> Answer {
     }
 }
 
-/// Whether the name is one that Ansible still ships itself, and not one that has moved to a collection.
-pub fn is_core_module(module: &str) -> bool {
-    const ACTIONS: &str = "add_host assemble assert async_status copy debug fail fetch gather_facts group_by include_vars \
-        package pause raw reboot script set_fact set_stats setup shell template unarchive validate_argument_spec \
-        wait_for_connection";
-    ACTIONS.split(' ').any(|action| action == module) || table::has(module)
-}
-
 impl Call<'_> {
     /// The first of these arguments that is given.
     pub fn argument(&self, names: &[&str]) -> Option<Value> {

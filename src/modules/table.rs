@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use parking_lot::Mutex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::semantics::{Behaviour, Semantics, Version};
 use crate::value::{Entries, Value};
@@ -17,12 +17,6 @@ type Specs = FxHashMap<(String, Version), Option<Value>>;
 pub fn spec_of(module: &str, semantics: &Semantics) -> Option<Value> {
     static SPECS: LazyLock<Mutex<Specs>> = LazyLock::new(Mutex::default);
     SPECS.lock().entry((module.into(), semantics.version)).or_insert_with(|| parse(module, semantics)).clone()
-}
-
-pub fn has(module: &str) -> bool {
-    static MODULES: LazyLock<FxHashSet<&str>> =
-        LazyLock::new(|| TABLE.lines().filter_map(|line| line.split('\t').next()).collect());
-    MODULES.contains(module)
 }
 
 /// The last version in which a module had an option that it has lost since.

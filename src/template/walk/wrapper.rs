@@ -140,7 +140,8 @@ impl Walker<'_> {
             given.iter().try_for_each(|operand| defined(operand).map(drop))?;
         }
         Blank::refuse(match name {
-            "int" | "float" | "abs" | "round" | "combine" => input.as_object(),
+            "int" | "float" | "abs" | "round" => input.as_object(),
+            "combine" => given.iter().copied().find_map(first_blank),
             "dict" => arguments.positional.first().and_then(Value::as_object),
             "to_json" | "to_nice_json" | "to_yaml" | "to_nice_yaml" => first_blank(input),
             _ => None,
