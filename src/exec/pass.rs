@@ -10,7 +10,8 @@ use super::execution::{Pending, Request, Site};
 use crate::modules::{self, Call, Effect, Failure, FailureKind, Memory, Returned};
 use crate::playbook::{Action, Keyword};
 use crate::semantics::running::{
-    CLEAN_FACTS_IN_RESULTS, FAILURE_HAS_EXCEPTION, FALSE_CONDITION_IN_RESULT, UNIFIED_RESULTS,
+    CLEAN_FACTS_IN_RESULTS, FAILURE_HAS_EXCEPTION, FALSE_CONDITION_IN_RESULT, INCLUDES_KNOW_THEIR_LOOP_VAR,
+    UNIFIED_RESULTS,
 };
 use crate::trace::{Skip, Status};
 use crate::value::{Error, Kind, Map, Marks, Name, Truth, Unknown, Value};
@@ -229,14 +230,14 @@ impl Site<'_> {
         let args = view.in_module(&self.task.module, || self.arguments(view))?.marked(secrecy);
         if let Action::IncludeTasks { .. } | Action::IncludeRole { .. } = self.task.action {
             pass.returned.set("changed", false);
-            pass.pending = Some(Pending {
-                request: Request::Include(
-                    args,
-                    turn.locals.iter().map(|(name, value)| (*name, value.clone().marked(secrecy))).collect(),
-                ),
-                guard: pass.guard.clone(),
-                target: None,
-            });
+            let is_passed = |name: Name| {
+                !matches!(name.as_str(), "ansible_loop_var" | "ansible_index_var")
+                    || view.semantics().has(INCLUDES_KNOW_THEIR_LOOP_VAR)
+            };
+            let locals = turn.locals.iter().filter(|(name, _)| is_passed(*name));
+            let request =
+                Request::Include(args, locals.map(|(name, value)| (*name, value.clone().marked(secrecy))).collect());
+            pass.pending = Some(Pending { request, guard: pass.guard.clone(), target: None });
             return Ok(());
         }
         self.check_keywords(view)?;

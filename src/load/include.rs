@@ -175,7 +175,13 @@ impl Reader<'_> {
         let is_given = |name: &Value| !name.truth().is_false();
         if !call.args.get(RAW).is_some_and(is_given) {
             let Some(file) = call.args.shift_remove("file").filter(is_given) else {
-                self.error(call.task.args.span, format!("`{}` names no file", call.task.module));
+                let problem =
+                    Diagnostic::load_error(call.task.args.span, format!("`{}` names no file", call.task.module));
+                if call.task.module == "include_tasks" && !self.has(loading::FILELESS_INCLUDE_IS_REFUSED) {
+                    call.task.defect = Some(Box::new(problem));
+                    return Some(());
+                }
+                self.report(problem);
                 return None;
             };
             call.task.args.span = call.span_of("file");

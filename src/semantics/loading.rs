@@ -30,6 +30,8 @@ pub const STATIC_INCLUDE_ROLE: Behaviour = Behaviour::before(2, 4);
 /// A dynamic include refuses the keywords that could only be meant for its tasks.
 pub const STRICT_INCLUDE_KEYWORDS: Behaviour = Behaviour::since(2, 8);
 pub const STRICT_INCLUDE_OPTIONS: Behaviour = Behaviour::since(2, 7);
+/// `include_tasks` without a file is refused on loading, instead of failing when it runs.
+pub const FILELESS_INCLUDE_IS_REFUSED: Behaviour = Behaviour::since(2, 10);
 pub const STRICT_ROLE_OPTIONS: Behaviour = Behaviour::since(2, 3);
 pub const PUBLIC_ON_IMPORT_ROLE: Behaviour = Behaviour::since(2, 17);
 /// The `tasks_from` of an import, and its siblings, keep their folders. Before, only the last part counted.

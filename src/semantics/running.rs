@@ -50,6 +50,8 @@ pub const BROKEN_LABEL_FAILS: Behaviour = Behaviour::before(2, 21);
 pub const RAISED_ERRORS_END_LOOPS: Behaviour = Behaviour::before(2, 19);
 /// An error in `changed_when` or `failed_when` is such an error.
 pub const RESULT_CONDITIONS_RAISE: Behaviour = Behaviour::before(2, 12);
+/// What a looped include brings in can read `ansible_loop_var` and `ansible_index_var`.
+pub const INCLUDES_KNOW_THEIR_LOOP_VAR: Behaviour = Behaviour::since(2, 17);
 /// `loop_var` and `index_var` must be names.
 pub const LOOP_VARS_ARE_CHECKED: Behaviour = Behaviour::since(2, 19);
 /// `with_items` on a package module makes one call with a list.

@@ -11,7 +11,7 @@ use crate::semantics::templating::{
 use crate::template::compile::tree::{Expression, Operation};
 use crate::template::filters::dates;
 use crate::template::objects::{Blank, Runtime, deferred, is_blank};
-use crate::template::operators::{defined, hashable, iterate};
+use crate::template::operators::{defined, hashable, iterate, wholly_defined};
 use crate::template::uncertain::{derive, distribute, hiding_items};
 use crate::template::{Context, View, jinja, plugins};
 use crate::value::{Data, Error, Kind, ListKind, Map, Marks, Name, Result, Undefined, UndefinedKind, Unknown, Value};
@@ -124,7 +124,7 @@ impl Walker<'_> {
             usize::try_from(if index < 0 { index + length as i64 } else { index }).ok()
         };
         if self.has(DEFERRED_FAILURES) {
-            defined(key)?;
+            wholly_defined(key)?;
         }
         let found = match &container.data {
             Data::Int(_) | Data::Float(_)

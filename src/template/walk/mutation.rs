@@ -11,7 +11,7 @@ use super::Walker;
 use super::state::Slot;
 use crate::semantics::templating::{DEFERRED_FAILURES, UNDEFINED_ELEMENTS_FAIL};
 use crate::semantics::{Limit, Semantics};
-use crate::template::objects::{Runtime, deferred};
+use crate::template::objects::{Blank, Runtime, deferred};
 use crate::template::operators::{defined, elements_defined, with_marks};
 use crate::template::uncertain::{derive, hiding_items};
 use crate::template::{Arguments, Context, jinja};
@@ -179,6 +179,7 @@ impl Walker<'_> {
                 *argument = self.thaw(argument.clone());
                 continue;
             }
+            Blank::refuse(argument.as_object().filter(|_| name == "update"))?;
             *argument = match name {
                 "extend" | "update" => self.shallow(&self.open(argument.clone())?)?,
                 _ => self.freeze(argument.clone())?,
