@@ -121,7 +121,7 @@ impl Project {
             self.loader.python().notes().into_iter().map(|note| Diagnostic::not_simulated(Span::default(), note));
         let findings =
             chain!(self.diagnostics(&trace).cloned(), unrun, rules::check(self.run(), &trace, reader, policy));
-        let findings = without_repeats(findings.filter_map(|finding| policy.apply(finding, sources)));
+        let findings = without_repeats(policy.apply(findings, sources));
         Simulation { trace, findings }
     }
 

@@ -120,6 +120,10 @@ impl Reader<'_> {
             set(&mut keywords, Keyword::DelegateTo, Field { value: "localhost".into(), span: action.span });
         }
         let mut call = self.call(node, &mut others, place)?;
+        if node.get("first_available_file").is_some() {
+            // The file that is found is the source, where none is written.
+            call.args.entry("src".into()).or_insert(Value::written("{{ item }}"));
+        }
         let conditions = |name| node.get(name).map_or_else(Vec::new, fields);
         call.task = Task {
             id: self.loader.next_id(),

@@ -259,7 +259,7 @@ fn only_a_real_role_is_opened_up() {
         ("../shared/tasks/main.yml", PING),
         ("../home/secret", ""),
     ]);
-    assert_eq!(project.nodes(&project.load("2.21").plays[0].roles), "../shared[ping]");
+    assert_eq!(project.nodes(&project.load("2.21").plays[0].roles), "../shared[ping] home[] []");
     assert_eq!(project.sources.probe(&project.folder.path().join("home/secret")), Presence::Outside);
 }
 

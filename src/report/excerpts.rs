@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
+use arcstr::Substr;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -22,11 +23,18 @@ pub struct Excerpts<'a> {
     /// The first lines of the tasks that ran under `no_log`, which they may inherit from another file.
     no_log_tasks: FxHashSet<(FileId, u32)>,
     hidden_lines: RefCell<FxHashMap<FileId, Vec<Range<u32>>>>,
+    lines: RefCell<FxHashMap<FileId, Vec<Substr>>>,
 }
 
 impl<'a> Excerpts<'a> {
     pub fn new(sources: &'a Sources, semantics: &'a Semantics) -> Self {
-        Self { sources, semantics, no_log_tasks: FxHashSet::default(), hidden_lines: RefCell::default() }
+        Self {
+            sources,
+            semantics,
+            no_log_tasks: FxHashSet::default(),
+            hidden_lines: RefCell::default(),
+            lines: RefCell::default(),
+        }
     }
 
     pub fn of_run(sources: &'a Sources, semantics: &'a Semantics, trace: &Trace) -> Self {
@@ -47,8 +55,10 @@ impl<'a> Excerpts<'a> {
         if hidden.iter().any(|lines| lines.contains(&span.line)) {
             return None;
         }
-        let line = file.text.trim_start_matches('\u{feff}').lines().nth(span.line.checked_sub(1)? as usize)?;
-        Some(line.into())
+        let split =
+            || file.text.trim_start_matches('\u{feff}').lines().map(|line| file.text.substr_from(line)).collect();
+        let mut lines = self.lines.borrow_mut();
+        lines.entry(span.file).or_insert_with(split).get(span.line.checked_sub(1)? as usize).map(ToString::to_string)
     }
 
     fn find_hidden_lines(&self, file: &SourceFile) -> Vec<Range<u32>> {

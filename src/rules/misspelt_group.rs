@@ -1,6 +1,7 @@
 //! A group or host that is not in the inventory, beside one of nearly that name that is.
 
 use arcstr::ArcStr;
+use itertools::Itertools;
 
 use super::evidence::names::{nearly_identical, related};
 use super::evidence::{Evidence, Vacancy, mentions};
@@ -24,7 +25,7 @@ pub fn check(evidence: &Evidence, findings: &mut Findings) {
     for vacancy in evidence.vacancies().iter().filter(is_undeclared) {
         let name = vacancy.name.as_str();
         let Some(meant) = group_meant(evidence, vacancy).or_else(|| host_meant(evidence, name)) else { continue };
-        if renames(evidence, vacancy, &meant) {
+        if renames(evidence, vacancy, &meant) || lists_both(vacancy, &meant) {
             continue;
         }
         if findings.has(name) || !findings.points_to(vacancy.written) && !evidence.texts.declares_group(name) {
@@ -40,6 +41,13 @@ fn renames(evidence: &Evidence, vacancy: &Vacancy, meant: &Meant) -> bool {
         matches!(task.module.as_str(), "add_host" | "group_by") && mentions(&task.args.value.text(), &meant.name)
     };
     vacancy.case.is_none() && evidence.tasks_of(vacancy.play).iter().any(|task| fills(task))
+}
+
+/// The pattern takes either spelling, so the hosts are not missed.
+fn lists_both(vacancy: &Vacancy, meant: &Meant) -> bool {
+    let terms = vacancy.play.pattern.one_or_many().iter().map(|terms| terms.text()).join(",");
+    vacancy.case.is_none()
+        && [&*vacancy.name, &*meant.name].iter().all(|name| terms.split([',', ':']).any(|term| term.trim() == *name))
 }
 
 fn group_meant(evidence: &Evidence, vacancy: &Vacancy) -> Option<Meant> {

@@ -1,5 +1,7 @@
 //! A value that is set for a host or a task, and that something less particular replaces before anything reads it.
 
+use std::path::Path;
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -8,7 +10,7 @@ use super::findings::Findings;
 use crate::definition::Level;
 use crate::diagnostic::{Diagnostic, Related, Severity};
 use crate::inventory::GroupId;
-use crate::source::Span;
+use crate::source::{FileId, Span};
 use crate::value::Name;
 use crate::vars::Binding;
 
@@ -77,8 +79,27 @@ fn is_surprise(evidence: &Evidence, name: Name, winner: &Binding, loser: &Bindin
         Level::InventoryGroupVarsAll | Level::PlaybookGroupVarsAll => {
             loser.level == Level::InventoryGroup && of_all.is_none_or(|general| general.origin != loser.origin)
         }
-        Level::PlayVars | Level::VarsFiles | Level::RoleVars => true,
+        Level::RoleVars => !serves_other_roles(evidence, name, winner, loser),
+        Level::PlayVars | Level::VarsFiles => true,
         Level::IncludeVars | Level::SetFact => winner.guard.is_certain(),
         _ => false,
     }
+}
+
+/// A value for all hosts, which a role outside this run reads, is not meant for the one role that has its own.
+fn serves_other_roles(evidence: &Evidence, name: Name, winner: &Binding, loser: &Binding) -> bool {
+    let own = evidence.sources().get(winner.origin.file);
+    let Some(role) = own.path.ancestors().find(|folder| folder.ends_with("vars")).and_then(Path::parent) else {
+        return false;
+    };
+    let is_of_other_role =
+        |file: &Path| !file.starts_with(role) && role.parent().is_some_and(|roles| file.starts_with(roles));
+    let is_loaded = |file: FileId| evidence.texts.loaded.iter().any(|loaded| loaded.id == file);
+    matches!(loser.level, Level::InventoryGroupVarsAll | Level::PlaybookGroupVarsAll)
+        && evidence.texts.mentions(name.as_str()).any(|mention| {
+            !mention.defines()
+                && !mention.is_prose()
+                && is_of_other_role(&mention.file.path)
+                && !is_loaded(mention.file.id)
+        })
 }

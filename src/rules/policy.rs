@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::Rule;
@@ -50,8 +51,18 @@ impl Policy {
         self.level(rule) == Some(Level::Off)
     }
 
-    /// The finding at the level that the project gives it, unless the project silences it.
-    pub fn apply(&self, finding: Diagnostic, sources: &Sources) -> Option<Diagnostic> {
+    /// The findings that the project does not silence, each at the level that it gives them.
+    pub fn apply(&self, findings: impl IntoIterator<Item = Diagnostic>, sources: &Sources) -> Vec<Diagnostic> {
+        let mut has_waivers = FxHashMap::default();
+        let mut is_waived_at = |span: Span, rule: &str| {
+            let file = sources.get(span.file);
+            *has_waivers.entry(span.file).or_insert_with(|| file.text.contains("noqa"))
+                && is_waived(&file.text, span.line, rule)
+        };
+        findings.into_iter().filter_map(|finding| self.judged(finding, &mut is_waived_at)).collect()
+    }
+
+    fn judged(&self, finding: Diagnostic, is_waived_at: &mut impl FnMut(Span, &str) -> bool) -> Option<Diagnostic> {
         let severity = match self.level(finding.rule) {
             None => finding.severity,
             Some(Level::Off) => return None,
@@ -59,18 +70,15 @@ impl Policy {
             Some(Level::Warning) => Severity::Warning,
             Some(Level::Error) => Severity::Error,
         };
-        let is_waived_at = |span: Span| is_waived(&sources.get(span.file).text, span.line, finding.rule);
         let mut places = finding.related.iter().map(|note| note.span).chain([finding.span]);
-        let is_silenced = !(is_binding(finding.rule) && severity == Severity::Error) && places.any(is_waived_at);
+        let is_silenced = !(is_binding(finding.rule) && severity == Severity::Error)
+            && places.any(|place| is_waived_at(place, finding.rule));
         (!is_silenced).then_some(Diagnostic { severity, ..finding })
     }
 }
 
 /// A comment holds for its own line, or for the next if it stands alone, and for all that is nested under that.
 fn is_waived(text: &str, line: u32, rule: &str) -> bool {
-    if !text.contains("noqa") {
-        return false;
-    }
     let lines: Vec<&str> = text.trim_start_matches('\u{feff}').lines().take(line as usize).collect();
     let (mut depth, mut is_attached) = (usize::MAX, false);
     lines.iter().rev().any(|line| {

@@ -81,9 +81,10 @@ impl Handler<'_> {
     }
 }
 
-/// As text, in which the order of a map does not count.
+/// As text, in which neither the order of a map nor the spelling of a flag counts.
 fn arguments(value: &Value) -> String {
-    let entries = value.as_map().map(|map| map.iter().map(|(key, item)| format!("{} {}", key.text(), item.text())));
+    let plain = |item: &Value| item.as_flag().map_or_else(|| item.text().into_owned(), |flag| flag.to_string());
+    let entries = value.as_map().map(|map| map.iter().map(|(key, item)| format!("{} {}", key.text(), plain(item))));
     entries.map_or_else(|| value.repr(), |entries| entries.sorted().join(" "))
 }
 

@@ -4,7 +4,7 @@ use super::evidence::{Case, Evidence};
 use super::findings::Findings;
 use crate::diagnostic::{Diagnostic, Related, Severity};
 use crate::modules::{Failure, FailureKind};
-use crate::trace::{Outcome, Status};
+use crate::trace::{Frame, FrameKind, Outcome, Status};
 use crate::value::Value;
 
 pub const ID: &str = "task-fails";
@@ -34,8 +34,20 @@ fn describe<'a>(evidence: &Evidence<'a>, case: Case<'a>, failure: &Failure) -> D
     finding.label =
         case.item.and_then(|item| item.locals.first()).map(|(name, item)| format!("`{name}` is {}", item.shown()));
     finding.related = values(evidence, case, failure);
+    finding.related.splice(0..0, rescued_failure(evidence, case));
     finding.help = help(failure).map(Into::into);
     finding
+}
+
+/// For a task of a `rescue`, the failure that led there.
+fn rescued_failure(evidence: &Evidence, case: Case) -> Option<Related> {
+    let earlier = evidence.trace.steps.iter().rev().skip_while(|step| step.time >= case.step.time);
+    let cause = earlier.filter_map(|step| Case::of(step, case.host)).find(|earlier| earlier.outcome.rescued)?;
+    let is_around = |frame: &&Frame| matches!(&frame.kind, FrameKind::Block(block) if !block.rescue.is_empty());
+    let block = cause.step.frame.ancestors().find(is_around)?;
+    let reason = &cause.outcome.failure.as_ref()?.error;
+    let is_within = case.step.frame.ancestors().any(|frame| std::ptr::eq(frame, block));
+    is_within.then(|| cause.note(format!("fails first, and leads to the `rescue`: {reason}")))
 }
 
 /// The variables of the conditions that lead to the failure.

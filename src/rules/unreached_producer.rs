@@ -1,5 +1,6 @@
 //! A skip for want of a variable or group that a task would supply, had the run come to it in time.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -61,7 +62,8 @@ struct Producers<'e, 'a> {
     in_run: FxHashMap<String, Option<&'a Step>>,
     /// Likewise for the tasks of plays whose pattern names nothing.
     in_idle_plays: FxHashMap<String, (Span, &'a PlayRun)>,
-    unread_files: Vec<&'e Arc<SourceFile>>,
+    /// The nearby files that may supply something, each parsed when first asked, unless the run refers to it.
+    unread_files: Vec<(&'e Arc<SourceFile>, OnceCell<Option<Node>>)>,
 }
 
 /// The variables and groups that a task names as its products.
@@ -93,12 +95,8 @@ impl<'e, 'a> Producers<'e, 'a> {
         }
         let produces =
             |file: &&Arc<SourceFile>| ["set_fact", "add_host", "group_by"].iter().any(|it| file.text.contains(it));
-        Self {
-            evidence,
-            in_run,
-            in_idle_plays,
-            unread_files: evidence.texts.nearby().iter().filter(produces).collect(),
-        }
+        let files = evidence.texts.nearby().iter().filter(produces).filter(|file| !is_of_tests(file));
+        Self { evidence, in_run, in_idle_plays, unread_files: files.map(|file| (file, OnceCell::new())).collect() }
     }
 
     fn unreached(&self, wanted: Wanted, time: Time, reader: Option<&Step>) -> Option<Related> {
@@ -136,11 +134,18 @@ impl<'e, 'a> Producers<'e, 'a> {
 
     fn in_unread_file(&self, wanted: Wanted, word: &str) -> Option<Span> {
         let evidence = self.evidence;
-        let files =
-            self.unread_files.iter().filter(|file| mentions(&file.text, word) && !is_referred_to(evidence, file));
-        let mut documents = files.filter_map(|file| yaml::parse(file, evidence.sources(), evidence.semantics()).ok());
-        documents.find_map(|document| producer_in(&document, wanted))
+        let read = |file: &SourceFile| {
+            let is_unreferred = !is_referred_to(evidence, file);
+            is_unreferred.then(|| yaml::parse(file, evidence.sources(), evidence.semantics()).ok()).flatten()
+        };
+        let mut files = self.unread_files.iter().filter(|(file, _)| mentions(&file.text, word));
+        files.find_map(|(file, document)| producer_in(document.get_or_init(|| read(file)).as_ref()?, wanted))
     }
+}
+
+/// What a project's tests set up is not meant for its other playbooks.
+fn is_of_tests(file: &SourceFile) -> bool {
+    file.name.split('/').any(|folder| matches!(folder, "test" | "tests" | "molecule"))
 }
 
 /// A file of the run names this one or its role, or chooses among its neighbours by a template.

@@ -18,10 +18,16 @@ pub fn root_variable(path: &str) -> Name {
     Name::new(path.split(['.', '[']).next().unwrap_or_default())
 }
 
-/// A name without its case, `-` and `_`.
+/// A name without its case, `-` and `_`. Two numbers are kept apart by a dot.
 pub fn folded(name: &str) -> String {
-    let mut folded = name.to_ascii_lowercase();
-    folded.retain(|letter| !matches!(letter, '-' | '_'));
+    let mut folded = String::with_capacity(name.len());
+    for part in name.split(['-', '_']) {
+        if folded.ends_with(char::is_numeric) && part.starts_with(char::is_numeric) {
+            folded.push('.');
+        }
+        folded.push_str(part);
+    }
+    folded.make_ascii_lowercase();
     folded
 }
 
@@ -36,9 +42,11 @@ pub fn one_edit_apart(left: &str, right: &str) -> bool {
     let (a, b) = (&left.as_bytes()[start..], &right.as_bytes()[start..]);
     let end = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count();
     let (a, b) = (&a[..a.len() - end], &b[..b.len() - end]);
+    let is_of_number = |byte: &u8| {
+        byte.is_ascii_digit() || *byte == b'.' && left.as_bytes()[..start].last().is_some_and(u8::is_ascii_digit)
+    };
     let is_edit = a.len().max(b.len()) == 1 || matches!((a, b), ([w, x], [y, z]) if (w, x) == (z, y));
-    left == right
-        || is_edit && left.len().max(right.len()) >= SHORTEST_EDITED && !a.iter().chain(b).any(u8::is_ascii_digit)
+    left == right || is_edit && left.len().max(right.len()) >= SHORTEST_EDITED && !a.iter().chain(b).any(is_of_number)
 }
 
 /// Nearly identical, or one is the start of the other, as `web` is of `webservers` and a host's name of its address.
@@ -66,6 +74,8 @@ mod tests {
             ("größe", "grüße", true),
             ("db", "lb", false),
             ("use_ipv4", "use_ipv6", false),
+            ("rule_1_11", "rule_1_1_1", false),
+            ("rule-1-11", "rule_1_11", true),
             ("subnet", "subnet6", false),
             ("masters", "new_masters", false),
             ("same", "same", false),
