@@ -88,13 +88,13 @@ impl Loader {
     pub fn playbook(&self, path: &Path) -> Playbook {
         let mut reader = Reader::new(self);
         let plays = reader.entry_playbook(&path_clean::clean(self.sources.root().join(path)));
-        Playbook { plays, diagnostics: self.join_uninstalled_roles(reader.problems) }
+        Playbook { plays, diagnostics: self.join_missing_roles(reader.problems) }
     }
 
     /// One play at the root that gives all hosts these roles: an entry or a list, as under `roles`.
     pub fn playbook_of_roles(&self, roles: &yaml::Node) -> Playbook {
         let mut reader = Reader::new(self);
-        Playbook { plays: reader.play_of_roles(roles), diagnostics: self.join_uninstalled_roles(reader.problems) }
+        Playbook { plays: reader.play_of_roles(roles), diagnostics: self.join_missing_roles(reader.problems) }
     }
 
     /// Until the name of an import has read a variable, what is loaded holds for any extra vars.

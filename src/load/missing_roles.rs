@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::reader::Reader;
 use super::{Loader, Refusal};
 use crate::definition::Definitions;
 use crate::diagnostic::Diagnostic;
 use crate::playbook::{Action, Field, Node, Role, RoleUse, Use};
-use crate::source::Span;
+use crate::source::{Presence, Span};
 use crate::value::{Unknown, Value};
 use crate::yaml;
 
@@ -58,23 +59,38 @@ impl Loader {
         self.missing_roles.read().contains_key(&span)
     }
 
-    /// Makes one error of all the missing roles that a file of requirements lists.
-    pub(super) fn join_uninstalled_roles(&self, mut problems: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    /// Makes one error of the missing roles that have one remedy.
+    pub(super) fn join_missing_roles(&self, mut problems: Vec<Diagnostic>) -> Vec<Diagnostic> {
         let missing = self.missing_roles.read();
         if missing.is_empty() {
             return problems;
         }
-        for file in self.requirement_files() {
-            let listed = self.required_roles(&file);
-            let is_listed = |name: &&String| listed.iter().any(|listed| name.rsplit('/').next() == Some(listed));
-            let name_of = |problem: &Diagnostic| missing.get(&problem.span).filter(is_listed);
+        let mut joined = FxHashSet::default();
+        let listed = self.requirement_files().into_iter();
+        let listed = listed.map(|file| Lack::Listed(self.sources.relative(&file), self.required_roles(&file)));
+        for lack in listed.chain([Lack::NotSearched, Lack::FromGalaxy]) {
+            let name_of = |problem: &Diagnostic| {
+                missing.get(&problem.span).filter(|name| !joined.contains(&problem.span) && self.explains(&lack, name))
+            };
             let Some(first) = problems.iter().position(|problem| name_of(problem).is_some()) else { continue };
-            let names = problems.iter().filter_map(name_of).unique().collect_vec();
-            let joined = uninstalled(&names, &self.sources.relative(&file), problems[first].span);
+            let (span, names) = (problems[first].span, problems.iter().filter_map(name_of).unique().collect_vec());
+            let Some((message, remedy)) = lack.described(&names) else { continue };
+            let help = format!("{remedy}, or simulate the rest with `--keep-going`");
             problems.retain(|problem| name_of(problem).is_none());
-            problems.insert(first, joined);
+            problems.insert(first, Diagnostic::load_error(span, message).with_help(help));
+            joined.insert(span);
         }
         problems
+    }
+
+    fn explains(&self, lack: &Lack, name: &str) -> bool {
+        match lack {
+            Lack::Listed(_, roles) => roles.iter().any(|role| name.rsplit('/').next() == Some(role)),
+            Lack::NotSearched => {
+                self.sources.probe(&self.sources.root().join("roles").join(name)) == Presence::Directory
+            }
+            Lack::FromGalaxy => name.matches('.').count() == 1 && !name.contains('/'),
+        }
     }
 
     fn requirement_files(&self) -> Vec<PathBuf> {
@@ -107,14 +123,37 @@ pub(super) fn installed_name(source: &str) -> &str {
     last.trim_end_matches(".git").trim_end_matches(".tar.gz")
 }
 
-fn uninstalled(names: &[&String], file: &str, span: Span) -> Diagnostic {
-    let shown = names.iter().take(MOST_NAMES).map(|name| format!("`{name}`")).join(", ");
-    let message = match names.len() {
-        1 => format!("the role {shown}, which {file} lists, is not installed"),
-        count if count <= MOST_NAMES => format!("{count} roles that {file} lists are not installed: {shown}"),
-        count => format!("{count} roles that {file} lists are not installed: {shown} and {} more", count - MOST_NAMES),
-    };
-    let folder = names[0].rsplit_once('/').map(|(folder, _)| format!(" -p roles/{folder}")).unwrap_or_default();
-    let help = format!("run `ansible-galaxy role install -r {file}{folder}`, or simulate the rest with `--keep-going`");
-    Diagnostic::load_error(span, message).with_help(help)
+/// Why some roles are missing.
+enum Lack {
+    /// A file of requirements, and its roles.
+    Listed(String, Vec<String>),
+    /// They lie in the root's `roles`, which is not on the search path.
+    NotSearched,
+    /// Their names have the form of Galaxy's.
+    FromGalaxy,
+}
+
+impl Lack {
+    /// The message and the remedy. None if the role's own error says as much.
+    fn described(&self, names: &[&String]) -> Option<(String, String)> {
+        let more = names.len().checked_sub(MOST_NAMES).filter(|more| *more > 0).map(|more| format!(" and {more} more"));
+        let shown =
+            names.iter().take(MOST_NAMES).map(|name| format!("`{name}`")).join(", ") + &more.unwrap_or_default();
+        let message = match (self, names.len()) {
+            (Self::Listed(file, _), 1) => format!("the role {shown}, which {file} lists, is not installed"),
+            (Self::Listed(file, _), count) => format!("{count} roles that {file} lists are not installed: {shown}"),
+            (Self::NotSearched, _) => format!("the folder `roles` is not searched from here, and holds {shown}"),
+            (Self::FromGalaxy, 1) => return None,
+            (Self::FromGalaxy, count) => format!("{count} roles are not installed: {shown}"),
+        };
+        let remedy = match self {
+            Self::Listed(file, _) => {
+                let folder = names[0].rsplit_once('/').map(|(folder, _)| format!(" -p roles/{folder}"));
+                format!("run `ansible-galaxy role install -r {file}{}`", folder.unwrap_or_default())
+            }
+            Self::NotSearched => "add it to `roles_path` or `ANSIBLE_ROLES_PATH`".into(),
+            Self::FromGalaxy => format!("run `ansible-galaxy role install {}`", names.iter().join(" ")),
+        };
+        Some((message, remedy))
+    }
 }
