@@ -6,8 +6,9 @@ use super::project::Simulation;
 use super::{Inputs, Project};
 use crate::diagnostic::Severity;
 use crate::load::lenient_alternative;
-use crate::modules::FailureKind;
+use crate::modules::{Failure, FailureKind};
 use crate::report::Imitated;
+use crate::semantics::Version;
 use crate::source::Span;
 use crate::trace::{Outcome, Trace};
 
@@ -18,17 +19,28 @@ pub fn offer(project: &Project, Simulation { trace, findings }: &mut Simulation)
         return;
     }
     let Some(version) = lenient_alternative(project.ansible.version, project.sources()) else { return };
-    let ansible = Some(Imitated { version, reason: String::new() });
-    let older = Project::load(Inputs { ansible, ..project.inputs.clone() }).trace();
-    let (reached, still_failing) = (tasks_with(&older, |_| true), tasks_with(&older, Outcome::stops_host));
-    let is_cured = |task: Span| failing.contains(&task) && reached.contains(&task) && !still_failing.contains(&task);
+    // The older version takes any value as a condition, so the commonest case needs no second run.
+    let cured = match tasks_with(trace, is_non_boolean_condition) {
+        conditions if conditions == failing => failing,
+        _ => &failing & &tasks_that_pass(project, version),
+    };
     for finding in findings.iter_mut().filter(|finding| finding.severity == Severity::Error) {
-        if finding.related.iter().map(|note| note.span).chain([finding.span]).any(is_cured) {
+        if finding.related.iter().map(|note| note.span).chain([finding.span]).any(|place| cured.contains(&place)) {
             let remedy = finding.help.take().map(|help| format!("{help}; ")).unwrap_or_default();
             let offer = format!("Ansible {version} does not fail here, so add `--ansible {version}` if you use that");
             finding.help = Some(remedy + &offer);
         }
     }
+}
+
+fn tasks_that_pass(project: &Project, version: Version) -> FxHashSet<Span> {
+    let ansible = Some(Imitated { version, reason: String::new() });
+    let trace = Project::load(Inputs { ansible, ..project.inputs.clone() }).trace();
+    &tasks_with(&trace, |_| true) - &tasks_with(&trace, Outcome::stops_host)
+}
+
+fn is_non_boolean_condition(outcome: &Outcome) -> bool {
+    outcome.stops_host() && outcome.failure.as_ref().is_some_and(Failure::is_non_boolean_condition)
 }
 
 /// What a playbook asks for itself, or lacks a variable for, is not worth a second run.

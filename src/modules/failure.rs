@@ -35,6 +35,10 @@ pub struct Failure {
 }
 
 impl Failure {
+    pub fn is_non_boolean_condition(&self) -> bool {
+        self.kind == FailureKind::Condition && self.error.to_string().contains("must give a boolean")
+    }
+
     pub fn new(kind: FailureKind, error: Error, span: Span) -> Self {
         let is_raised = kind == FailureKind::Condition || kind == FailureKind::Argument && error.undefined().is_some();
         Self { kind, error: error.at(span), span, is_raised }

@@ -81,7 +81,7 @@ fn help(failure: &Failure) -> Option<&'static str> {
         FailureKind::Fail | FailureKind::Assert => {
             Some("the playbook refuses these inputs; `playsim why` shows each value")
         }
-        FailureKind::Condition if failure.error.to_string().contains("boolean") => {
+        _ if failure.is_non_boolean_condition() => {
             Some("say what is meant, as in `x | length > 0`, `x is not none` or `x | bool`")
         }
         _ => None,
