@@ -130,3 +130,9 @@ fn the_first_step_where_log_and_simulation_part_is_reported() {
     let empty = Scratch::new(&[("run.log", "")]).run(&replay("run.log"));
     assert!(empty.status == 2 && empty.stderr.contains("holds no task's result"));
 }
+
+#[test]
+fn any_host_may_come_first_in_a_shuffled_play() {
+    let site = "- {hosts: all, order: shuffle, gather_facts: false, tasks: [{debug: , run_once: true}]}";
+    assert_eq!(maybes(&Scratch::new(&[("site.yml", site)]).json("run site.yml -i web1,web2")), 2);
+}

@@ -42,6 +42,22 @@ pub struct Pending {
     pub target: Option<Value>,
 }
 
+impl Pending {
+    /// Whether this makes `earlier` needless, by setting the same variables whenever that does.
+    fn replaces(&self, earlier: &Self) -> bool {
+        let (Request::Effect(effect), Request::Effect(before)) = (&self.request, &earlier.request) else { return false };
+        let sets_the_same = match (effect, before) {
+            (Effect::Unseen(_), Effect::Unseen(_)) => true,
+            (Effect::SetFact { facts, cacheable, .. }, Effect::SetFact { facts: old, cacheable: was, unnamed: None }) => {
+                cacheable == was && facts.iter().map(|(name, _)| name).eq(old.iter().map(|(name, _)| name))
+            }
+            _ => false,
+        };
+        let is_for_own_host = self.target.is_none() && earlier.target.is_none();
+        sets_the_same && is_for_own_host && earlier.guard.implies(&self.guard).is_true()
+    }
+}
+
 pub struct Execution {
     pub outcome: Outcome,
     /// What `register` gets, under each guard.
@@ -157,6 +173,8 @@ impl Execution {
                 outcome.notifies.push(name);
             }
         }
+        // A loop that adds to a list would otherwise keep every length of it.
+        self.pending.pop_if(|last| pass.pending.as_ref().is_some_and(|next| next.replaces(last)));
         self.pending.extend(pass.pending);
         self.memories.extend(pass.returned.memories.into_iter().map(|memory| (memory, pass.guard.clone())));
     }

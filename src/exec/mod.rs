@@ -13,6 +13,7 @@ mod handlers;
 mod hosts;
 mod include;
 mod loops;
+mod memberships;
 mod meta;
 mod own_results;
 mod parting;

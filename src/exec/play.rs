@@ -13,7 +13,7 @@ use crate::inventory::HostId;
 use crate::playbook::{Field, Keyword, Keywords, Node, Play, Task};
 use crate::semantics::running::HANDLERS_IN_LOCKSTEP;
 use crate::trace::{Frame, PlayRun};
-use crate::value::{Truth, Unknown, Value};
+use crate::value::{CauseKind, Truth, Unknown, Value};
 use crate::vars::Guard;
 
 pub struct PlayState {
@@ -197,6 +197,7 @@ impl Runner<'_> {
             Some("sorted") => members.sort_by_key(|member| &names[&member.host]),
             Some("reverse_sorted") => members.sort_by_key(|member| std::cmp::Reverse(&names[&member.host])),
             Some("reverse_inventory") => members.reverse(),
+            Some("shuffle") => self.play.order_doubt = Some(Unknown::new(CauseKind::Runtime, "order: shuffle").into()),
             _ => {}
         }
         let serial = self.play_keyword(Keyword::Serial)?.unwrap_or_default();

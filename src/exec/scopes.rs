@@ -206,7 +206,10 @@ impl Runner<'_> {
                 Some(layer(Level::Magic, [("ansible_play_hosts_all", all), ("ansible_play_hosts", left)]));
         }
         if self.play.scopes.batch_lists.is_none() {
-            let batch = self.host_names(self.play.batch.iter().map(|member| member.host), false);
+            let batch = match &self.play.order_doubt {
+                Some(doubt) => doubt.vague().of_kind(Kind::List).into(),
+                None => self.host_names(self.play.batch.iter().map(|member| member.host), false),
+            };
             self.play.scopes.batch_lists =
                 Some(layer(Level::Magic, [("ansible_play_batch", batch.clone()), ("play_hosts", batch)]));
         }

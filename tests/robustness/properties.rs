@@ -149,3 +149,28 @@ fn an_unknown_input_may_blur_a_verdict_but_never_flips_it() {
     assert_eq!(flipped.concat().join("\n"), "");
     assert!(decided.iter().sum::<usize>() > 10 * seeds as usize, "nearly everything is `maybe`");
 }
+
+#[test]
+fn threads_change_no_byte_of_a_suite() {
+    const SCENARIOS: u64 = 24;
+    let mut files = vec![("hosts".to_owned(), "h1 tier=a\nh2 tier=b\nh3 tier=b\n".to_owned())];
+    for seed in 0..SCENARIOS {
+        let (mut random, shared) = (Rng::with_seed(seed), seed % 4);
+        let include =
+            format!("- hosts: all\n  tasks: [include_tasks: '{{{{ part }}}}.yml']\n{}", playbook(&mut random));
+        let facts = format!("facts: {{all: {{pkg_mgr: {}}}}}", pick(&mut random, &WORDS));
+        let scenario =
+            format!("playbook: site{shared}.yml\ninventory: hosts\nextra_vars: {{part: part{seed}}}\n{facts}");
+        files.push((format!("part{seed}.yml"), task(&mut random, "")));
+        files.push((format!("case{seed}.yml"), format!("{scenario}\nsnapshot: true\n")));
+        files.extend((seed == shared).then(|| (format!("site{seed}.yml"), include)));
+    }
+    let outputs = |jobs: usize| {
+        let scratch = Scratch::new(&files.iter().map(|(name, text)| (&**name, &**text)).collect_vec());
+        let report = scratch.run(&format!("test --update --coverage --format json --jobs {jobs}")).stdout;
+        let snapshot = |seed| std::fs::read_to_string(scratch.path(&format!("snapshots/case{seed}.snap.yml"))).unwrap();
+        (report, (0..SCENARIOS).map(snapshot).collect_vec())
+    };
+    let alone = outputs(1);
+    [2, 8].into_iter().for_each(|jobs| assert_eq!(outputs(jobs), alone));
+}
