@@ -104,6 +104,7 @@ fn what_cannot_be_told_is_no_failure() {
         ("{command: make, delegate_to: localhost}, {copy: {src: made, dest: /x}}", "{}", "ran"),
         (r#"{debug: {msg: "{{ lookup('file', 'made') }}"}}"#, "{}", "failed"),
         (r#"{command: make, delegate_to: localhost}, {debug: {msg: "{{ lookup('file', 'made') }}"}}"#, "{}", "ran"),
+        (r#"{command: make, delegate_to: localhost}, {debug: , with_first_found: [made]}"#, "{}", "ran"),
         ("{fetch: {src: /made, dest: .}}, {include_vars: made}, {debug: {msg: '{{ in_it }}'}}", "{}", "ran"),
         ("{deploy_helper: {path: /x}}, {debug: {msg: '{{ deploy_helper.new_release }}'}}", "{}", "ran"),
         ("{deploy_helper: {path: /x}}, {debug: {msg: '{{ deploy_helpers }}'}}", "{}", "failed"),

@@ -16,6 +16,7 @@ use crate::definition::Definitions;
 use crate::diagnostic::Diagnostic;
 use crate::exec;
 use crate::inventory::Inline;
+use crate::load::Loader;
 use crate::report::Imitated;
 use crate::rules::Policy;
 use crate::scenario::facts::{self, Facts};
@@ -108,6 +109,12 @@ impl Inputs {
 
     pub fn semantics(&self, version: Version) -> Arc<Semantics> {
         Arc::new(Semantics { version, config: self.config.clone(), limits: self.limits.clone() })
+    }
+
+    pub fn loader(&self, version: Version) -> Loader {
+        let semantics = self.semantics(version);
+        let (extra_vars, _) = self.load_extra_vars(&semantics);
+        Loader::new(self.sources.clone(), semantics, extra_vars)
     }
 
     pub fn load_extra_vars(&self, semantics: &Semantics) -> (Vec<Arc<Definitions>>, Vec<Diagnostic>) {

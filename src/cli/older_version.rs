@@ -2,8 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::project::Simulation;
-use super::{Inputs, Project};
+use super::{Project, Simulation};
 use crate::diagnostic::Severity;
 use crate::load::lenient_alternative;
 use crate::modules::{Failure, FailureKind};
@@ -34,8 +33,7 @@ pub fn offer(project: &Project, Simulation { trace, findings }: &mut Simulation)
 }
 
 fn tasks_that_pass(project: &Project, version: Version) -> FxHashSet<Span> {
-    let ansible = Some(Imitated { version, reason: String::new() });
-    let trace = Project::load(Inputs { ansible, ..project.inputs.clone() }).trace();
+    let trace = project.under(Imitated { version, reason: String::new() }).trace();
     &tasks_with(&trace, |_| true) - &tasks_with(&trace, Outcome::stops_host)
 }
 

@@ -49,6 +49,10 @@ pub struct Loaded {
 impl Loaded {
     pub fn new(inputs: &Inputs) -> Self {
         let (ansible, loader, old_syntax) = choose_version(inputs);
+        Self::with(inputs, ansible, loader, old_syntax)
+    }
+
+    fn with(inputs: &Inputs, ansible: Imitated, loader: Loader, old_syntax: Option<Diagnostic>) -> Self {
         if let Some(python) = &inputs.python {
             loader.python().allow_running(python.clone());
         }
@@ -66,6 +70,13 @@ impl Project {
     pub fn load(inputs: Inputs) -> Self {
         let loaded = Loaded::new(&inputs);
         Self::over(&loaded, loaded.engine(&inputs), inputs)
+    }
+
+    /// The same project as another version reads it.
+    pub fn under(&self, ansible: Imitated) -> Self {
+        let loader = self.inputs.loader(ansible.version).with_files_of(&self.loader);
+        let loaded = Loaded::with(&self.inputs, ansible, loader, None);
+        Self::over(&loaded, loaded.engine(&self.inputs), self.inputs.clone())
     }
 
     /// `loaded` and `engine` come from inputs with the same sources, playbooks and version.
@@ -169,16 +180,11 @@ pub fn simulate_with_calls(mut inputs: Inputs) -> (Project, Simulation) {
 
 /// The version, a loader for it, and a finding if old syntax alone decides.
 fn choose_version(inputs: &Inputs) -> (Imitated, Loader, Option<Diagnostic>) {
-    let loader_for = |version| {
-        let semantics = inputs.semantics(version);
-        let (extra_vars, _) = inputs.load_extra_vars(&semantics);
-        Loader::new(inputs.sources.clone(), semantics, extra_vars)
-    };
     if let Some(ansible) = inputs.ansible.clone() {
-        let loader = loader_for(ansible.version);
+        let loader = inputs.loader(ansible.version);
         return (ansible, loader, None);
     }
     let Ok(Inferred { version, reason, finding, loader }) =
-        infer_version(&inputs.playbooks, &inputs.sources, |version| Ok::<_, Infallible>(loader_for(version)));
+        infer_version(&inputs.playbooks, &inputs.sources, |version| Ok::<_, Infallible>(inputs.loader(version)));
     (Imitated { version, reason }, loader, finding)
 }

@@ -45,12 +45,15 @@ pub struct Pending {
 impl Pending {
     /// Whether this makes `earlier` needless, by setting the same variables whenever that does.
     fn replaces(&self, earlier: &Self) -> bool {
-        let (Request::Effect(effect), Request::Effect(before)) = (&self.request, &earlier.request) else { return false };
+        let (Request::Effect(effect), Request::Effect(before)) = (&self.request, &earlier.request) else {
+            return false;
+        };
         let sets_the_same = match (effect, before) {
             (Effect::Unseen(_), Effect::Unseen(_)) => true,
-            (Effect::SetFact { facts, cacheable, .. }, Effect::SetFact { facts: old, cacheable: was, unnamed: None }) => {
-                cacheable == was && facts.iter().map(|(name, _)| name).eq(old.iter().map(|(name, _)| name))
-            }
+            (
+                Effect::SetFact { facts, cacheable, .. },
+                Effect::SetFact { facts: old, cacheable: was, unnamed: None },
+            ) => cacheable == was && facts.iter().map(|(name, _)| name).eq(old.iter().map(|(name, _)| name)),
             _ => false,
         };
         let is_for_own_host = self.target.is_none() && earlier.target.is_none();

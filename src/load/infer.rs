@@ -42,7 +42,7 @@ pub fn infer_version<E>(
     let message = format!("{name} works only up to Ansible {version}, so that version is imitated");
     let finding = Diagnostic::new(OLD_SYNTAX, Severity::Warning, span, message)
         .with_help(format!("pin the version with `--ansible {version}`, or see what `--ansible {newest}` refuses"));
-    Ok(Inferred { version, reason, finding: Some(finding), loader: loader_for(version)? })
+    Ok(Inferred { version, reason, finding: Some(finding), loader: loader_for(version)?.with_files_of(&loader) })
 }
 
 /// The newest version with the lenient templates of old, if `version` is later and the project allows both.

@@ -85,6 +85,15 @@ impl Loader {
         }
     }
 
+    /// Takes over the YAML that a loader for another version has parsed from the same sources.
+    #[must_use]
+    pub fn with_files_of(self, other: &Self) -> Self {
+        let is_alike = |path: &Path| self.sources.read(path).is_ok_and(|file| !yaml::depends_on_version(&file));
+        self.documents.take_from(&other.documents, |path| is_alike(path));
+        self.variables.take_from(&other.variables, |path| is_alike(path));
+        self
+    }
+
     pub fn playbook(&self, path: &Path) -> Playbook {
         let mut reader = Reader::new(self);
         let plays = reader.entry_playbook(&path_clean::clean(self.sources.root().join(path)));

@@ -34,6 +34,10 @@ impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
         self.get(key).unwrap_or_else(|| self.keep(key.clone(), compute()))
     }
 
+    pub fn take_from(&self, other: &Self, is_wanted: impl Fn(&K) -> bool) {
+        self.0.write().extend(other.entries().into_iter().filter(|(key, _)| is_wanted(key)));
+    }
+
     pub fn entries(&self) -> Vec<(K, V)> {
         self.0.read().iter().map(|(key, value)| (key.clone(), value.clone())).collect()
     }

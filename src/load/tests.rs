@@ -134,6 +134,18 @@ fn a_module_is_missing_only_where_that_is_certain() {
 }
 
 #[test]
+fn another_version_reads_unsafe_values_for_itself() {
+    let project = Project::new(&[("plain.yml", "a: 1"), ("marked.yml", "a: !unsafe 1")]);
+    let read = |loader: &Loader, name| loader.variables_file(&project.sources.root().join(name)).unwrap();
+    let newest = project.loader(Version::NEWEST);
+    let [plain, marked] = ["plain.yml", "marked.yml"].map(|name| read(&newest, name));
+    let older = project.loader("2.9".parse().unwrap()).with_files_of(&newest);
+    assert!(Arc::ptr_eq(&plain, &read(&older, "plain.yml")));
+    let types = [marked, read(&older, "marked.yml")].map(|file| file.names[0].value.type_name());
+    assert_eq!(types, ["int", "str"]);
+}
+
+#[test]
 fn mistakes_in_tasks_are_refused_with_a_hint() {
     let cases = [
         ("2.21", "{whne: a, ping: }", "`whne` is not a keyword of a task (did you mean `when`?)"),

@@ -35,7 +35,10 @@ struct Row {
 }
 
 fn rows(module: &str) -> impl Iterator<Item = Row> {
-    TABLE.lines().filter_map(move |line| {
+    // The table is sorted.
+    let start =
+        memchr::memmem::find(TABLE.as_bytes(), format!("\n{module}\t").as_bytes()).map_or(TABLE.len(), |at| at + 1);
+    TABLE[start..].lines().map_while(move |line| {
         let (first, last, kind, name, json) =
             line.strip_prefix(module)?.strip_prefix('\t')?.split('\t').collect_tuple()?;
         let last: Version = last.parse().ok()?;

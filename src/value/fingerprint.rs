@@ -1,7 +1,9 @@
 //! A hash that tells apart any two values that could lead to different results.
 
 use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
 
+use arcstr::ArcStr;
 use foldhash::quality::FixedState;
 
 use super::{Data, Marks, Value};
@@ -16,6 +18,19 @@ pub fn mix(running: u64, next: u64) -> u64 {
 }
 
 impl Value {
+    /// Whether the fingerprints are equal, which for a clone needs neither.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let is_shared = match (&self.data, &other.data) {
+            (Data::Str(own), Data::Str(other)) => ArcStr::ptr_eq(own, other),
+            (Data::List(own), Data::List(other)) => Arc::ptr_eq(own, other),
+            (Data::Map(own), Data::Map(other)) => Arc::ptr_eq(own, other),
+            (Data::Unknown(own), Data::Unknown(other)) => Arc::ptr_eq(own, other),
+            (Data::Object(own), Data::Object(other)) => Arc::ptr_eq(own, other),
+            _ => false,
+        };
+        is_shared && self.marks == other.marks || self.fingerprint() == other.fingerprint()
+    }
+
     /// Unlike `Hash`, this separates `1` from `true`, and counts marks and the order of keys.
     pub fn fingerprint(&self) -> u64 {
         let fold = |seed, values: &mut dyn Iterator<Item = &Value>| values.map(Value::fingerprint).fold(seed, mix);

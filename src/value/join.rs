@@ -11,7 +11,7 @@ impl Value {
     /// `then` if `condition` is true and `otherwise` if not, keeping all that the two have in common.
     pub fn join(condition: &Arc<Unknown>, then: &Value, otherwise: &Value) -> Value {
         let undefined = [then, otherwise].map(|side| side.as_undefined().is_some());
-        if undefined == [true, true] || then.fingerprint() == otherwise.fingerprint() {
+        if undefined == [true, true] || then.is_same_as(otherwise) {
             return then.clone();
         }
         let marks = (then.marks | otherwise.marks).spreading();
@@ -74,7 +74,7 @@ fn choices_of(sides: &[&Value]) -> Option<Vec<Value>> {
             _ => std::slice::from_ref(*side),
         };
         for choice in choices {
-            if !all.iter().any(|seen| seen.fingerprint() == choice.fingerprint()) {
+            if !all.iter().any(|seen| seen.is_same_as(choice)) {
                 all.push(choice.clone());
             }
         }

@@ -1,19 +1,28 @@
 use std::fmt;
 use std::sync::LazyLock;
 
-use lasso::{Key, Spur, ThreadedRodeo};
-use rustc_hash::FxBuildHasher;
+use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
 
-static NAMES: LazyLock<ThreadedRodeo<Spur, FxBuildHasher>> =
-    LazyLock::new(|| ThreadedRodeo::with_hasher(FxBuildHasher));
+/// By index. Names are listed by the thousand, so reading one takes no lock and no hashing.
+static TEXTS: boxcar::Vec<Box<str>> = boxcar::Vec::new();
+static NAMES: LazyLock<RwLock<FxHashMap<&str, Name>>> = LazyLock::new(RwLock::default);
 
 /// A variable's name, interned so that a lookup compares and indexes by number.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Name(Spur);
+pub struct Name(u32);
 
 impl Name {
     pub fn new(text: &str) -> Self {
-        Self(NAMES.get_or_intern(text))
+        if let Some(name) = NAMES.read().get(text) {
+            return *name;
+        }
+        let mut names = NAMES.write();
+        names.get(text).copied().unwrap_or_else(|| {
+            let name = Self(TEXTS.push(text.into()) as u32);
+            names.insert(name.as_str(), name);
+            name
+        })
     }
 
     /// A name for playsim's own use, which no template can spell or list.
@@ -26,12 +35,12 @@ impl Name {
     }
 
     pub fn as_str(self) -> &'static str {
-        NAMES.resolve(&self.0)
+        &TEXTS[self.index()]
     }
 
     /// Small and dense. It depends on the order of loading, so never sort by it.
     pub fn index(self) -> usize {
-        self.0.into_usize()
+        self.0 as usize
     }
 }
 

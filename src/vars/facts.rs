@@ -1,6 +1,8 @@
 //! A host's facts, under both of their spellings.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use rustc_hash::FxHashMap;
 
 use super::Guard;
 use crate::source::Span;
@@ -34,7 +36,9 @@ const NOT_FACTS: &str = "async_dir become callback check_mode collection_name co
     scp_ search_path sftp_ shell_ skip_tags ssh_ su_ sudo timeout user vault verbosity version winrm_";
 
 fn kind_of(fact: &str) -> Option<Kind> {
-    ALWAYS.iter().find(|(_, names)| names.split(' ').any(|name| name == fact)).map(|(kind, _)| *kind)
+    static KINDS: LazyLock<FxHashMap<&str, Kind>> =
+        LazyLock::new(|| ALWAYS.iter().flat_map(|(kind, names)| names.split(' ').map(|name| (name, *kind))).collect());
+    KINDS.get(fact).copied()
 }
 
 /// The key in `ansible_facts` of the fact that a variable of this name stands for.

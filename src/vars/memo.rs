@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Time, View};
-use crate::value::{Name, fingerprint_of, mix};
+use crate::value::{Name, mix};
 
 const MOST_SHAPES: usize = 8;
 /// Past this many results of one evaluation, only costly ones are kept: the others are nearly as quick to redo.
@@ -142,7 +142,7 @@ impl View<'_> {
 
     fn fits(&self, reads: &Reads) -> bool {
         reads.time.is_none_or(|time| time == self.time)
-            && reads.search_path.is_none_or(|path| path == fingerprint_of(&self.scope.search_path))
+            && reads.search_path.is_none_or(|path| path == self.scope.search_path_fingerprint())
             && self.shares(reads)
     }
 

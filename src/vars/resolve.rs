@@ -11,7 +11,7 @@ use super::magic::NAMES;
 use crate::scenario::matches;
 use crate::semantics::running::HOSTVARS_LIST_LOCALHOST;
 use crate::template::{Arguments, Context, PluginKind, Resolver};
-use crate::value::{Name, Result, Undefined, Unknown, Value, fingerprint_of};
+use crate::value::{Name, Result, Undefined, Unknown, Value};
 
 impl View<'_> {
     /// Every variable's name, from the lowest layer up.
@@ -131,7 +131,7 @@ impl Resolver for View<'_> {
     }
 
     fn search_path(&self) -> Arc<[PathBuf]> {
-        self.record(|reads| reads.search_path = Some(fingerprint_of(&self.scope.search_path)));
+        self.record(|reads| reads.search_path = Some(self.scope.search_path_fingerprint()));
         self.scope.search_path.clone()
     }
 

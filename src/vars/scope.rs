@@ -1,10 +1,10 @@
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use super::{Guard, World};
 use crate::definition::{Definitions, Layer, Level};
-use crate::value::Unknown;
+use crate::value::{Unknown, fingerprint_of};
 
 /// A layer that is there only if its guard holds.
 #[derive(Clone, Debug)]
@@ -44,6 +44,7 @@ impl Shared {
 pub struct Scope {
     pub world: Arc<World>,
     pub search_path: Arc<[PathBuf]>,
+    search_path_fingerprint: OnceLock<u64>,
     pub(super) shared: Shared,
 }
 
@@ -51,7 +52,11 @@ impl Scope {
     /// `layers` are those of the play, its roles and the task, which go over the world's.
     pub fn new(world: Arc<World>, layers: impl IntoIterator<Item = Layer>, search_path: Arc<[PathBuf]>) -> Self {
         let shared = Shared::new(world.shared.layers.iter().cloned().chain(layers).collect());
-        Self { world, search_path, shared }
+        Self { world, search_path, search_path_fingerprint: OnceLock::new(), shared }
+    }
+
+    pub(super) fn search_path_fingerprint(&self) -> u64 {
+        *self.search_path_fingerprint.get_or_init(|| fingerprint_of(&self.search_path))
     }
 
     /// Lowest first.

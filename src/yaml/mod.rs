@@ -16,7 +16,7 @@ mod vars_files;
 
 pub use compose::DuplicateKey;
 pub use node::{Node, NodeKind};
-pub use parse::{duplicate_keys, parse, parse_all, parse_value};
+pub use parse::{depends_on_version, duplicate_keys, parse, parse_all, parse_value};
 pub use scalar::reads_as_text;
 pub use timestamp::Timestamp;
 pub use vars_files::{EXTENSIONS, load_vars, vars_files};

@@ -17,6 +17,11 @@ pub fn parse(file: &SourceFile, sources: &Sources, semantics: &Semantics) -> Res
     Ok(node)
 }
 
+/// Whether versions of Ansible may read the file differently.
+pub fn depends_on_version(file: &SourceFile) -> bool {
+    file.text.contains("unsafe")
+}
+
 /// Every key that is written twice in a file that has been parsed, in order of file name.
 pub fn duplicate_keys(sources: &Sources, semantics: &Semantics) -> Vec<DuplicateKey> {
     let files = sources.files_with_duplicate_keys();

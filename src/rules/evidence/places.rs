@@ -19,7 +19,8 @@ impl<'a> Evidence<'a> {
     pub fn narrow(&self, span: Span, word: &str, lines: usize) -> Span {
         let file = self.sources().get(span.file);
         let numbered = (1..).zip(file.text.trim_start_matches('\u{feff}').lines());
-        let found = numbered.skip(span.line.saturating_sub(1) as usize).take(lines).find_map(|(number, line)| {
+        let near = numbered.skip(span.line.saturating_sub(1) as usize).take(lines);
+        let found = near.filter(|(_, line)| line.contains(word)).find_map(|(number, line)| {
             let skipped = if number == span.line { span.column.saturating_sub(1) as usize } else { 0 };
             let start = line.char_indices().nth(skipped)?.0;
             let column = line[..start + find_word(&line[start..], word).next()?].chars().count() as u32 + 1;

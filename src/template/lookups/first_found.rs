@@ -6,7 +6,7 @@ use glob::Pattern;
 use itertools::Itertools;
 
 use super::Found;
-use super::files::{matching, outside, search};
+use super::files::{made_earlier, matching, outside, search};
 use super::search::places;
 use crate::semantics::jinja;
 use crate::source::Presence;
@@ -158,6 +158,7 @@ impl Search<'_> {
             Some(_) => Ok(self.one_of(doubt, Vec::new())),
             None if !choices.is_empty() => Ok(self.one_of(doubt, choices)),
             None if self.skip => Ok(Vec::new().into()),
+            None if let Some(made) = made_earlier(self.context.resolver(), Kind::Str) => Ok(self.one_of(made, choices)),
             None => Err(Error::failure(format!("none of {} exists", Value::list(self.names.clone()).shown()))),
         }
     }

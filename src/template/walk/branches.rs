@@ -84,19 +84,19 @@ impl Walker<'_> {
     fn merge(&self, before: &State, other: &State, combine: Combine) -> Result<bool> {
         let current = self.state.borrow().clone();
         let joined = |theirs: &Value, ours: &Value| -> Result<Option<Value>> {
-            if theirs.fingerprint() == ours.fingerprint() {
+            if theirs.is_same_as(ours) {
                 return Ok(None);
             }
             let (theirs, ours) =
                 (frozen(theirs, &other.slots, self.semantics())?, frozen(ours, &current.slots, self.semantics())?);
-            let differs = |value: &Value| value.fingerprint() != ours.fingerprint();
+            let differs = |value: &Value| !value.is_same_as(&ours);
             Ok(differs(&theirs).then(|| combine(&theirs, &ours)).filter(differs))
         };
         let mut changed = false;
         for (index, ours) in current.slots.iter().enumerate() {
             let value = match other.slots.get(index) {
                 Some(theirs) => joined(&theirs.content, &ours.content)?,
-                None if ours.initial.fingerprint() == ours.content.fingerprint() => None,
+                None if ours.initial.is_same_as(&ours.content) => None,
                 None => {
                     let [initial, ours] =
                         [&ours.initial, &ours.content].map(|it| frozen(it, &current.slots, self.semantics()));
