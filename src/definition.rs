@@ -5,6 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+use crate::semantics::{Semantics, loading, templating};
 use crate::source::Span;
 use crate::value::{Name, Unknown, Value};
 
@@ -112,4 +113,22 @@ impl Definitions {
 pub struct Layer {
     pub level: Level,
     pub definitions: Arc<Definitions>,
+}
+
+/// Why a variable cannot have this name, if it cannot.
+pub fn fault_in_name(name: &str, semantics: &Semantics) -> Option<&'static str> {
+    const PYTHON_WORDS: &str = "False None True and as assert break class continue def del elif else except \
+        finally for from global if import in is lambda not or pass raise return try while with yield";
+    let is_reserved = match semantics.has(loading::PYTHON_WORDS_RESERVED) {
+        true if matches!(name, "async" | "await" | "nonlocal") => !semantics.has(templating::PYTHON_2),
+        true => PYTHON_WORDS.split(' ').any(|word| word == name),
+        false => matches!(name, "true" | "false" | "none" | "True" | "False" | "None" | "not"),
+    };
+    let is_well_formed = name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+        && (name.is_ascii() || !semantics.has(loading::ASCII_VARIABLE_NAMES));
+    match is_well_formed {
+        true => is_reserved.then_some("the word is reserved"),
+        false => Some("use letters, digits and `_`, and no digit first"),
+    }
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::arguments::boolean;
 use super::conditions::{Verdict, identified};
 use super::execution::Site;
-use crate::modules::{Failure, FailureKind, is_identifier};
+use crate::definition::fault_in_name;
+use crate::modules::{Failure, FailureKind};
 use crate::playbook::{Field, Loop};
 use crate::semantics::Limit;
 use crate::semantics::running::{BARE_LOOPS, LOOP_VARS_ARE_CHECKED, SQUASHED_LOOPS, STRICT_KEYWORD_TYPES};
@@ -36,7 +37,7 @@ pub fn source(site: &Site, view: &View) -> Result<Source, Failure> {
     let name = |field| match control(field)? {
         Some(name)
             if view.semantics().has(LOOP_VARS_ARE_CHECKED)
-                && name.as_str().is_some_and(|name| !is_identifier(name, view.semantics())) =>
+                && name.as_str().is_some_and(|name| fault_in_name(name, view.semantics()).is_some()) =>
         {
             Err(broken(Error::failure(format!("{} cannot name a variable", name.shown()))))
         }

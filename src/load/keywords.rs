@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::reader::{Reader, field, fields, one_or_many, quoted, suggestion};
 use super::split::piece;
-use crate::definition::Definitions;
+use crate::definition::{Definitions, fault_in_name};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::playbook::{Field, Keyword, Keywords};
-use crate::semantics::{loading, templating};
+use crate::semantics::loading;
 use crate::value::Value;
 use crate::yaml::Node;
 
@@ -265,20 +265,7 @@ impl Reader<'_> {
     }
 
     pub fn check_variable_name(&mut self, key: &Node) {
-        const PYTHON_WORDS: &str = "False None True and as assert break class continue def del elif else except \
-            finally for from global if import in is lambda not or pass raise return try while with yield";
-        let name = key.as_str().unwrap_or_default();
-        let reserved = match self.has(loading::PYTHON_WORDS_RESERVED) {
-            true if matches!(name, "async" | "await" | "nonlocal") => !self.has(templating::PYTHON_2),
-            true => PYTHON_WORDS.split(' ').any(|word| word == name),
-            false => matches!(name, "true" | "false" | "none" | "True" | "False" | "None" | "not"),
-        };
-        let well_formed = name.starts_with(|first: char| !first.is_ascii_digit())
-            && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
-            && (name.is_ascii() || !self.has(loading::ASCII_VARIABLE_NAMES));
-        if reserved || !well_formed {
-            let help =
-                if reserved { "the word is reserved" } else { "use letters, digits and `_`, and no digit first" };
+        if let Some(help) = fault_in_name(key.as_str().unwrap_or_default(), &self.loader.semantics) {
             self.error_with_help(key.span, format!("{} cannot be the name of a variable", quoted(key)), help);
         }
     }

@@ -27,7 +27,6 @@ pub use failure::{Failure, FailureKind};
 pub use include_vars::candidates_on_disk;
 pub use machine::{FRESH_MACHINE, events_name};
 pub use returned::{Effect, Memory, Returned};
-pub use set_fact::is_identifier;
 
 use crate::load::Loader;
 use crate::playbook::Task;

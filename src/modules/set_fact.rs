@@ -1,8 +1,8 @@
 //! `set_fact` and `set_stats`.
 
 use super::{Answer, Call, Effect, Failure, FailureKind, Returned};
-use crate::semantics::Semantics;
-use crate::semantics::running::{JINJA_KEYWORDS_ARE_RESERVED, SET_FACT_READS_BOOLEANS};
+use crate::definition::fault_in_name;
+use crate::semantics::running::SET_FACT_READS_BOOLEANS;
 use crate::value::{Error, Kind, Name, Unknown, Value};
 
 pub fn set_fact(call: &Call) -> Answer {
@@ -16,7 +16,7 @@ pub fn set_fact(call: &Call) -> Answer {
         match (key.as_unknown(), &*key.text()) {
             (Some(unknown), _) => unnamed = Some(unknown.clone()),
             (_, "cacheable") => {}
-            (_, name) if is_identifier(name, semantics) => {
+            (_, name) if fault_in_name(name, semantics).is_none() => {
                 let value = value.clone().marked(call.args.marks.spreading());
                 facts.push((Name::new(name), if reads_booleans { as_boolean(value) } else { value }));
             }
@@ -38,16 +38,6 @@ pub fn set_stats(call: &Call) -> Returned {
     let stats =
         Value::map([("data", data), ("per_host", call.flag("per_host").into()), ("aggregate", aggregate.into())]);
     Returned::default().with("ansible_stats", stats)
-}
-
-pub fn is_identifier(name: &str, semantics: &Semantics) -> bool {
-    const KEYWORDS: &str = "and as assert async await break class continue def del elif else except finally for from \
-        global if import in is lambda nonlocal not or pass raise return try while with yield True False None";
-    let keywords =
-        if semantics.has(JINJA_KEYWORDS_ARE_RESERVED) { "true false none True False None not" } else { KEYWORDS };
-    name.starts_with(|first: char| !first.is_ascii_digit())
-        && name.chars().all(|character| character.is_ascii_alphanumeric() || character == '_')
-        && !keywords.split(' ').any(|keyword| keyword == name)
 }
 
 fn as_boolean(value: Value) -> Value {

@@ -83,8 +83,6 @@ pub const UNFINISHED_RESCUE_FAILS: Behaviour = Behaviour::before(2, 18);
 
 /// `set_fact` stores the text `yes` or `false` as a boolean.
 pub const SET_FACT_READS_BOOLEANS: Behaviour = Behaviour::before(2, 19);
-/// A variable may be named `class`, and not `true`.
-pub const JINJA_KEYWORDS_ARE_RESERVED: Behaviour = Behaviour::since(2, 19);
 /// `delegate_to` is rendered before `when`, and may not be undefined.
 pub const EARLY_DELEGATION: Behaviour = Behaviour::since(2, 19);
 /// `add_host` takes its arguments from one template.

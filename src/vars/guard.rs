@@ -68,6 +68,13 @@ impl Guard {
         })
     }
 
+    /// The same, where the cause of a doubt is of no interest.
+    pub fn settles(&self, other: &Guard) -> Option<bool> {
+        let mut each = other.conditions().map(|condition| self.assumes(condition));
+        each.try_fold(true, |all, holds| if holds == Some(false) { None } else { Some(all && holds.is_some()) })
+            .map_or(Some(false), |all| all.then_some(true))
+    }
+
     fn link(&self, condition: &Arc<Unknown>, repeats: bool) -> Self {
         let fingerprint =
             fingerprint_of((self.fingerprint(), condition.id, condition.negated, &condition.cause, repeats));

@@ -1,6 +1,6 @@
 //! What tasks have done to a host, and what follows from it for one thing there.
 
-use std::path::Path;
+use std::sync::Arc;
 
 use super::installation;
 use crate::inventory::HostId;
@@ -80,7 +80,7 @@ pub enum Change {
 #[derive(Clone, Debug)]
 pub struct Event {
     pub host: HostId,
-    pub change: Change,
+    pub change: Arc<Change>,
     pub guard: Guard,
     /// Beyond its guard, it may not have happened.
     pub is_doubtful: bool,
@@ -98,10 +98,11 @@ impl Object for Event {
 
 /// Whether `path` or a folder above it fits `pattern`.
 pub fn covers(pattern: &str, path: &str) -> bool {
-    match pattern.contains('*') {
-        true => Path::new(path).ancestors().any(|above| matches(pattern, &above.to_string_lossy())),
-        false => path == pattern || is_under(path, pattern),
+    if !pattern.contains('*') {
+        return path == pattern || is_under(path, pattern);
     }
+    let folders = path.match_indices('/').map(|(end, _)| &path[..end.max(1)]);
+    pattern.split('*').all(|part| path.contains(part)) && folders.chain([path]).any(|above| matches(pattern, above))
 }
 
 pub fn is_under(path: &str, folder: &str) -> bool {
@@ -121,6 +122,7 @@ impl Change {
             Self::Removed(path) if aspect.is_of_path() && (path == subject || is_under(subject, path)) => {
                 Some(State::absent(aspect))
             }
+            Self::Disturbed(_) if matches!(before, State::Unknown) => None,
             Self::Disturbed(_) if aspect == Aspect::Content && matches!(before, State::Foreign) => None,
             Self::Disturbed(pattern) if aspect.is_of_path() => {
                 (covers(pattern, subject) || is_under(pattern, subject) && was_absent()).then_some(State::Unknown)
@@ -136,19 +138,23 @@ impl Change {
 }
 
 /// The changes that may have happened, oldest first, each with whether it certainly has.
-pub struct History(pub Vec<(Value, bool)>);
+pub struct History(pub Vec<(Arc<Change>, bool)>);
 
 impl History {
     pub fn changes(&self) -> impl Iterator<Item = (&Change, bool)> {
-        self.0.iter().filter_map(|(event, is_certain)| Some((&event.as_object::<Event>()?.change, *is_certain)))
+        self.0.iter().map(|(change, is_certain)| (&**change, *is_certain))
     }
 
     pub fn state(&self, subject: &str, aspect: Aspect, at_first: State) -> State {
-        self.changes().fold(at_first, |before, (change, is_certain)| match change.after(subject, aspect, &before) {
-            Some(after) if is_certain || after.same(&before) => after,
-            Some(State::Foreign) if matches!(change, Change::Unseen { .. }) => State::Foreign,
-            Some(_) => State::Unknown,
-            None => before,
-        })
+        let mut state = at_first;
+        for (change, is_certain) in self.changes() {
+            state = match change.after(subject, aspect, &state) {
+                Some(after) if is_certain || after.same(&state) => after,
+                Some(State::Foreign) if matches!(change, Change::Unseen { .. }) => State::Foreign,
+                Some(_) => State::Unknown,
+                None => continue,
+            };
+        }
+        state
     }
 }

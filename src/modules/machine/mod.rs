@@ -12,6 +12,7 @@ mod reads;
 mod system;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use history::{Aspect, Change, Event, History, State, is_under};
 use itertools::Itertools;
@@ -91,8 +92,8 @@ impl<'a> Machine<'a> {
             let (guard, stored) = (view.guard(), view.store.writes(own, events_name(), view.time).collect_vec());
             let judged = stored.into_iter().rev().map(|write| &write.value).chain(&earlier).filter_map(|value| {
                 let event = value.as_object::<Event>().filter(|event| event.host == own)?;
-                let happened = guard.implies(&event.guard);
-                (!happened.is_false()).then(|| (value.clone(), happened.is_true() && !event.is_doubtful))
+                let happened = guard.settles(&event.guard);
+                (happened != Some(false)).then(|| (event.change.clone(), happened == Some(true) && !event.is_doubtful))
             });
             History(judged.collect())
         });
@@ -169,7 +170,7 @@ impl<'a> Machine<'a> {
 
     fn record(&mut self, change: Change) {
         let call = self.call;
-        let guard = call.view.guard();
+        let (guard, change) = (call.view.guard(), Arc::new(change));
         let is_doubtful = call.expects_failure || call.is_detached || guard.repeats() || self.hosts.len() > 1;
         for host in self.hosts.iter().copied().filter(|_| !call.check_mode) {
             let event = Value::object(Event { host, change: change.clone(), guard: guard.clone(), is_doubtful });
