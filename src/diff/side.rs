@@ -10,7 +10,7 @@ use super::values::digest;
 use crate::diagnostic::Diagnostic;
 use crate::explain::{Explainer, Site};
 use crate::inventory::HostId;
-use crate::playbook::{Action, Task};
+use crate::playbook::Task;
 use crate::source::Span;
 use crate::template::Engine;
 use crate::trace::{Frame, Outcome, Step, TaskPath};
@@ -103,7 +103,7 @@ impl<'s> Taken<'s, '_> {
     pub fn is_plumbing(&self) -> bool {
         let task = &self.step.task;
         self.step.is_implicit()
-            || matches!(task.action, Action::IncludeTasks { .. } | Action::IncludeRole { .. })
+            || task.is_include()
             || matches!(task.module.as_str(), "include_vars" | "validate_argument_spec")
     }
 }

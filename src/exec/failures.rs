@@ -8,7 +8,6 @@ use super::step::Taken;
 use crate::definition::Level;
 use crate::inventory::HostId;
 use crate::modules::FailureKind;
-use crate::playbook::Action;
 use crate::semantics::running::{FATAL_ERRORS_ARE_RESCUED, RESCUE_RESTORES_ONE_HOST};
 use crate::trace::{FrameKind, Status, Step};
 use crate::value::{Entries, Map, Marks, Name, Unknown, Value};
@@ -25,10 +24,7 @@ impl Runner<'_> {
                 continue;
             }
             let kind = outcome.failure.as_ref().map(|failure| failure.kind);
-            if is_rescued
-                && kind == Some(FailureKind::Missing)
-                && matches!(step.task.action, Action::IncludeTasks { .. } | Action::IncludeRole { .. })
-            {
+            if is_rescued && kind == Some(FailureKind::Missing) && step.task.is_include() {
                 // The `rescue` runs, but Ansible has already given the host up.
                 self.lose(host);
                 self.hosts[host].removed = self.has(RESCUE_RESTORES_ONE_HOST);

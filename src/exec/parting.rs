@@ -1,6 +1,5 @@
 //! The first step at which a simulation and the log that it follows disagree.
 
-use super::replay::is_include;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::scenario::log::{Ending, Entry, Log};
 use crate::trace::{Outcome, Status, Step, Trace};
@@ -50,7 +49,7 @@ fn parting(span: crate::source::Span, message: &str) -> Diagnostic {
 }
 
 fn must_be_logged(step: &Step, outcome: &Outcome) -> bool {
-    outcome.status == Status::Failed || outcome.status == Status::Ran && !step.is_implicit() && !is_include(&step.task)
+    outcome.status == Status::Failed || outcome.status == Status::Ran && !step.is_implicit() && !step.task.is_include()
 }
 
 fn disagreement(outcome: &Outcome, entry: &Entry) -> Option<String> {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::conditions::{Verdict, guarded, identified};
 use super::execution::{Pending, Request, Site};
 use crate::modules::{self, Call, Effect, Failure, FailureKind, Memory, Returned};
-use crate::playbook::{Action, Keyword};
+use crate::playbook::Keyword;
 use crate::semantics::running::{
     CLEAN_FACTS_IN_RESULTS, FAILURE_HAS_EXCEPTION, FALSE_CONDITION_IN_RESULT, INCLUDES_KNOW_THEIR_LOOP_VAR,
     UNIFIED_RESULTS,
@@ -228,7 +228,7 @@ impl Site<'_> {
             view.set_local(Name::new("ansible_delegated_vars"), variables.into());
         }
         let args = view.in_module(&self.task.module, || self.arguments(view))?.marked(secrecy);
-        if let Action::IncludeTasks { .. } | Action::IncludeRole { .. } = self.task.action {
+        if self.task.is_include() {
             pass.returned.set("changed", false);
             let is_passed = |name: Name| {
                 !matches!(name.as_str(), "ansible_loop_var" | "ansible_index_var")

@@ -18,10 +18,6 @@ use crate::vars::View;
 const ON_CONTROLLER: [&str; 8] =
     ["add_host", "assert", "debug", "fail", "group_by", "include_vars", "set_stats", "validate_argument_spec"];
 
-pub(super) fn is_include(task: &Task) -> bool {
-    matches!(task.action, Action::IncludeTasks { .. } | Action::IncludeRole { .. })
-}
-
 impl Runner<'_> {
     pub fn find_in_log(&mut self, step: &Step, members: &[Member]) {
         let Some(log) = &self.reader.stubs.log else { return };
@@ -67,12 +63,12 @@ fn logged<'a>(view: &View<'a>, task: &Task, pass: usize) -> Option<Logged<'a>> {
     let log = view.stubs().log.as_ref()?;
     let host = view.own_name();
     let position = view.store.log_cursor.position(&host, view.time)?;
-    if !log.shows_skips && position.next.is_some() && position.entry != position.next && !is_include(task) {
+    if !log.shows_skips && position.next.is_some() && position.entry != position.next && !task.is_include() {
         return Some(Logged::Implied(false));
     }
     let Some(entry) = position.entry.map(|index| &log.entries(&host)[index]) else {
         // Under an old Ansible, `include_role` prints a host only if it is skipped.
-        return (is_include(task) && log.shows_skips && position.next.is_some()).then_some(Logged::Implied(true));
+        return (task.is_include() && log.shows_skips && position.next.is_some()).then_some(Logged::Implied(true));
     };
     let is_current = |record: &&Record| {
         let variable =
@@ -85,7 +81,7 @@ fn logged<'a>(view: &View<'a>, task: &Task, pass: usize) -> Option<Logged<'a>> {
         Some(_) if entry.ending() == Ending::Skipped => Some(Logged::Implied(false)),
         // The one pass that stands for an unknown list is none of the real ones.
         Some(_) if view.guard().repeats() => None,
-        Some(_) if is_include(task) => entry.items.is_empty().then_some(Logged::Implied(true)),
+        Some(_) if task.is_include() => entry.items.is_empty().then_some(Logged::Implied(true)),
         Some(_) if log.shows_skips => entry.items.get(pass).map(Logged::Record),
         Some(_) => entry.items.get(pass).filter(is_current).or(entry.items.iter().find(is_current)).map(Logged::Record),
     }

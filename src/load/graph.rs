@@ -158,8 +158,7 @@ impl Graph {
     }
 
     fn included(&self, index: NodeIndex, loader: &Loader) -> Option<(Arc<[Node]>, Option<PathBuf>)> {
-        let task = self.dag[index].task().filter(|task| !task.args.value.needs_rendering())?;
-        let (Action::IncludeTasks { .. } | Action::IncludeRole { .. }) = task.action else { return None };
+        let task = self.dag[index].task().filter(|task| task.is_include() && !task.args.value.needs_rendering())?;
         let around: Vec<_> = self.ancestors(index).skip(1).map(|index| &self.dag[index]).collect();
         let recurses = around.iter().filter_map(|outer| outer.task()).any(|outer| outer.span == task.span);
         let Element::Play(play) = &around.last().filter(|_| !recurses)?.element else { return None };

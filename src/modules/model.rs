@@ -21,10 +21,6 @@ impl Model {
         model.filter(|_| call.loader.module_source(call.task).is_none()).map(Self)
     }
 
-    fn list(&self, key: &str) -> Vec<Value> {
-        self.0.get(key).and_then(|list| Some(list.as_list()?.to_vec())).unwrap_or_default()
-    }
-
     pub fn varies(&self) -> bool {
         self.0.get("varies").is_some()
     }
@@ -45,11 +41,11 @@ impl Model {
         let Some(args) = call.args.as_map().filter(|_| !may_be_other && call.argument(&["use"]).is_none()) else {
             return Ok(());
         };
-        let (kept, semantics) = (self.list("keeps"), call.view.semantics());
+        let (kept, semantics) = (spec::items(self.0.get("keeps")), call.view.semantics());
         let handed_on = args.iter().filter(|(name, _)| !kept.contains(name) && !name.text().starts_with("_ansible_"));
         let handed_on = handed_on.map(|(name, value)| (name.clone(), value.clone())).collect();
         let handed_on = Value::from(Map::with_rest(handed_on, args.rest().cloned())).marked(call.args.marks);
-        let backends = Some(self.list("backends")).filter(|named| !named.is_empty());
+        let backends = Some(spec::items(self.0.get("backends"))).filter(|named| !named.is_empty());
         let backends = backends.unwrap_or_else(|| vec![call.module.into()]);
         let specs = backends.iter().filter_map(|backend| table::spec_of(&backend.text(), semantics));
         let violations: Option<Vec<_>> = specs.map(|spec| spec::check(&spec, &handed_on, semantics).err()).collect();

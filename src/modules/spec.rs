@@ -37,7 +37,7 @@ pub fn check(spec: &Value, given: &Value, semantics: &Semantics) -> Checked {
     arguments.companions(spec)
 }
 
-fn items(value: Option<Value>) -> Vec<Value> {
+pub fn items(value: Option<Value>) -> Vec<Value> {
     value.and_then(|list| Some(list.as_list()?.to_vec())).unwrap_or_default()
 }
 

@@ -125,6 +125,11 @@ impl Task {
         registered.copied().chain(given.iter().map(|name| Name::new(&name.shown_text()))).collect()
     }
 
+    /// A dynamic include, of tasks or of a role.
+    pub fn is_include(&self) -> bool {
+        matches!(self.action, Action::IncludeTasks { .. } | Action::IncludeRole { .. })
+    }
+
     /// The module is Ansible's own, and not a namesake from a collection.
     pub fn is_builtin(&self) -> bool {
         matches!(self.full_module.strip_suffix(self.module.as_str()), Some("" | "ansible.builtin." | "ansible.legacy."))

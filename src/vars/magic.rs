@@ -24,8 +24,8 @@ pub(super) static NAMES: LazyLock<Names> = LazyLock::new(|| Names {
     inventory_hostname_short: Name::new("inventory_hostname_short"),
     group_names: Name::new("group_names"),
     ansible_facts: Name::new("ansible_facts"),
-    guard: Name::new("<guard>"),
-    module: Name::new("<module>"),
+    guard: Name::hidden("guard"),
+    module: Name::hidden("module"),
     synonyms: [
         ["ansible_host", "ansible_ssh_host"],
         ["ansible_user", "ansible_ssh_user"],
