@@ -85,7 +85,10 @@ impl Runner<'_> {
         self.hosts[host].fail();
         match (self.play.rescues, self.play.finals) {
             (0, 0) => self.lose(host),
-            (0, _) => self.write_off(host),
+            (0, _) => {
+                self.write_off(host);
+                self.hosts[host].passes_for_well = true;
+            }
             _ => {}
         }
     }

@@ -283,7 +283,7 @@ impl Runner<'_> {
         }
         let forces = self.play.forces_handlers;
         let mut recalled = members.clone();
-        recalled.retain(|member| forces || !self.hosts[member.host].failed);
+        recalled.retain(|member| forces || !self.hosts[member.host].failed || self.hosts[member.host].passes_for_well);
         let away = [Flow::Ended, Flow::Failing].map(|flow| (flow, self.hosts.turn(&recalled, flow, Flow::Running)));
         self.run_handlers(&members, forces || self.play.rescues + self.play.finals > 0)?;
         for (flow, members) in away {

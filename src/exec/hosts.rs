@@ -33,6 +33,8 @@ pub struct HostState {
     pub flow: Flow,
     /// It has failed beyond rescue, and later plays leave it out.
     pub failed: bool,
+    /// It failed with an `always` to come, so an old flush within the batch does not take it for failed.
+    pub passes_for_well: bool,
     /// It was failed twice by one step, and passes over the next `rescue` or `always` of that step's block.
     pub failed_twice: bool,
     /// `clear_host_errors` has come since it last failed, so it goes on after the `always`.
@@ -52,7 +54,7 @@ pub struct HostState {
 
 impl HostState {
     pub fn fail(&mut self) {
-        (self.flow, self.is_cleared) = (Flow::Failing, false);
+        (self.flow, self.is_cleared, self.passes_for_well) = (Flow::Failing, false, false);
     }
 }
 

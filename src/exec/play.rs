@@ -139,6 +139,7 @@ impl Runner<'_> {
             None => self.options.force_handlers || self.semantics().config.force_handlers,
         };
         let walked = self.run_sections(play, &batch);
+        batch.iter().for_each(|member| self.hosts[member.host].passes_for_well = false);
         if !self.has(HANDLERS_IN_LOCKSTEP) && matches!(walked, Ok(()) | Err(Stop::Batch | Stop::Play)) {
             self.flush_for_all(None)?;
         }
