@@ -21,6 +21,11 @@ pub trait Resolver {
         None
     }
 
+    /// Whether reading the variable would render something.
+    fn holds_template(&self, name: Name) -> bool {
+        self.written(name).is_some_and(|value| value.needs_rendering())
+    }
+
     /// The names in `vars`, or in `hostvars[host]`, that start with `prefix`, and the unknown that hides further ones.
     fn variable_names(&self, host: Option<&str>, prefix: &str) -> (Vec<Name>, Option<Arc<Unknown>>);
 

@@ -11,6 +11,9 @@ use crate::definition::Level;
 use crate::semantics::templating::{LAZY_CONTAINERS, NESTED_UNDEFINED};
 use crate::value::{Data, Marks, Name, Result, Undefined, Unknown, Value, fingerprint_of};
 
+/// In place of a key: all that was read of a variable is whether it holds a template.
+const WHETHER_TEMPLATE: ArcStr = arcstr::literal!("\0template");
+
 impl<'a> View<'a> {
     /// Whether hosts of one step may differ in this name.
     pub(super) fn varies(&self, name: Name) -> bool {
@@ -40,6 +43,9 @@ impl<'a> View<'a> {
             return self.guard.borrow().fingerprint();
         }
         let sources = self.sources_of(name);
+        if key == Some(&WHETHER_TEMPLATE) {
+            return is_template(&sources).into();
+        }
         key.and_then(|key| plain_entry(&sources, key)).map_or_else(
             || fingerprint_of_sources(&sources),
             |it| fingerprint_of((it.fingerprint(), sources[0].0.origin)),
@@ -51,6 +57,13 @@ impl<'a> View<'a> {
         let sources = self.sources_of(name);
         self.note_read(name, None, &sources);
         sources
+    }
+
+    /// Hosts that differ in a plain value still agree in this.
+    pub(super) fn holds_template(&self, name: Name) -> bool {
+        let sources = self.sources_of(name);
+        self.note_read(name, Some(&WHETHER_TEMPLATE), &sources);
+        is_template(&sources)
     }
 
     fn note_read(&self, name: Name, key: Option<&ArcStr>, sources: &Effective) {
@@ -147,6 +160,10 @@ impl<'a> View<'a> {
             },
         }
     }
+}
+
+fn is_template(sources: &Effective) -> bool {
+    matches!(&sources[..], [(binding, None)] if binding.value.needs_rendering())
 }
 
 /// An entry of a map that certainly is the variable, and holds no template.

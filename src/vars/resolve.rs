@@ -87,6 +87,10 @@ impl Resolver for View<'_> {
         if let [(binding, None)] = &self.read_sources(name)[..] { Some(Value::clone(&binding.value)) } else { None }
     }
 
+    fn holds_template(&self, name: Name) -> bool {
+        View::holds_template(self, name)
+    }
+
     fn variable_names(&self, host: Option<&str>, prefix: &str) -> (Vec<Name>, Option<Arc<Unknown>>) {
         let list = |view: &View| {
             (view.names_from(prefix), view.opaque().or(view.facts.and_then(|facts| facts.rest())).cloned())

@@ -23,6 +23,19 @@ fn the_memo_changes_no_byte_of_a_recorded_case() {
     assert_eq!(cases::with_large_stacks(|| all.into_par_iter().filter(differs).collect::<Vec<_>>()), []);
 }
 
+#[test]
+fn hosts_that_differ_only_in_a_branch_not_taken_share_one_outcome() {
+    let scratch = Scratch::new(&[
+        ("scenario.yml", "playbook: site.yml\ninventory: hosts\n"),
+        ("hosts", "a own=1\nb own=2\nc own=\"{{ 1 / 0 }}\"\nd own=4\n"),
+        ("site.yml", "- hosts: all\n  gather_facts: false\n  tasks: [debug: {msg: '{{ own if false else 0 }}'}]\n"),
+    ]);
+    let project = playsim::cli::Project::load(cases::inputs(&scratch.path(""), "2.18").unwrap());
+    let trace = project.simulate().trace;
+    // Before 2.19 the broken template fails its host, even there.
+    assert_eq!(trace.steps[0].hosts.iter().map(|(_, outcome)| *outcome).collect_vec(), [0, 0, 1, 0]);
+}
+
 const FACTS: [&str; 3] = ["ansible_os_family", "ansible_distribution", "ansible_pkg_mgr"];
 const WORDS: [&str; 3] = ["'a'", "'b'", "''"];
 

@@ -115,7 +115,7 @@ impl<'a> Walker<'a> {
 
     /// Fails on a variable whose own template does.
     fn read_ahead(&self, names: &[Name]) -> Result<()> {
-        let is_template = |name: &&Name| self.resolver.written(**name).is_some_and(|value| value.needs_rendering());
+        let is_template = |name: &&Name| self.resolver.holds_template(**name);
         names.iter().filter(is_template).try_for_each(|name| self.variable(*name).map(drop))
     }
 
