@@ -104,8 +104,8 @@ def kubespray(playsim: Path, root: Path, scratch: Path, with_recorder: bool) -> 
 def growth(playsim: Path, scratch: Path) -> None:
     for what, make, size in inputs.GROWING:
         folders = [inputs.write(scratch / f"{what} {n}", {"hosts": "web[0:2]\n"} | make(n)) for n in (size, size * 10)]
-        first, second = ([playsim, "run", folder / "site.yml", "-i", folder / "hosts"] for folder in folders)
-        small, large = in_turns(first, second, scratch, [0])
+        runs: list[Command] = [[playsim, "run", folder / "site.yml", "-i", folder / "hosts"] for folder in folders]
+        small, large = in_turns(runs[0], runs[1], scratch, [0])
         ratio = max(large.seconds / small.seconds, large.mebibytes / small.mebibytes)
         row(f"{what}: {size * 10:,}", large, f"{size:,}: {small}", ratio, "at most 12x", ratio <= 12)
 

@@ -2,6 +2,8 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use itertools::Itertools;
+use playsim::cli::Project;
+use playsim::exec;
 use rayon::prelude::*;
 
 use crate::cases;
@@ -24,14 +26,18 @@ fn the_memo_changes_no_byte_of_a_recorded_case() {
 }
 
 #[test]
-fn hosts_that_differ_only_in_a_branch_not_taken_share_one_outcome() {
+fn hosts_that_differ_only_in_a_branch_not_taken_share_one_evaluation() {
     let scratch = Scratch::new(&[
         ("scenario.yml", "playbook: site.yml\ninventory: hosts\n"),
         ("hosts", "a own=1\nb own=2\nc own=\"{{ 1 / 0 }}\"\nd own=4\n"),
         ("site.yml", "- hosts: all\n  gather_facts: false\n  tasks: [debug: {msg: '{{ own if false else 0 }}'}]\n"),
     ]);
-    let project = playsim::cli::Project::load(cases::inputs(&scratch.path(""), "2.18").unwrap());
-    let trace = project.simulate().trace;
+    let project = Project::load(cases::inputs(&scratch.path(""), "2.18").unwrap());
+    let (reader, mut trace) = (exec::reader(&project.run()), None);
+    let reads = reader.log(|| trace = Some(exec::simulate_with(project.run(), &reader)));
+    let trace = trace.unwrap();
+    let readers = reads.iter().filter(|(name, _)| name.as_str() == "own").filter_map(|(_, host)| *host);
+    assert_eq!(readers.map(|host| trace.host_name(host).as_str()).dedup().collect_vec(), ["a", "c"]);
     // Before 2.19 the broken template fails its host, even there.
     assert_eq!(trace.steps[0].hosts.iter().map(|(_, outcome)| *outcome).collect_vec(), [0, 0, 1, 0]);
 }
