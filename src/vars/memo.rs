@@ -75,7 +75,15 @@ pub struct Table<T>(RefCell<SmallVec<[Shape<T>; 1]>>);
 
 struct Shape<T> {
     reads: Rc<Reads>,
-    results: FxHashMap<u64, T>,
+    /// Most evaluations have one result, which then needs no table.
+    first: (u64, T),
+    others: FxHashMap<u64, T>,
+}
+
+impl<T> Shape<T> {
+    fn result(&self, key: u64) -> Option<&T> {
+        if self.first.0 == key { Some(&self.first.1) } else { self.others.get(&key) }
+    }
 }
 
 impl<T> Default for Table<T> {
@@ -91,7 +99,7 @@ impl View<'_> {
             return evaluate();
         }
         for shape in table.0.borrow().iter().rev().filter(|shape| self.fits(&shape.reads)) {
-            if let Some(result) = shape.results.get(&self.key(&shape.reads)) {
+            if let Some(result) = shape.result(self.key(&shape.reads)) {
                 self.record(|reads| reads.add(&shape.reads));
                 return result.clone();
             }
@@ -112,19 +120,19 @@ impl View<'_> {
 
     fn keep<T: Clone>(&self, table: &Table<T>, reads: Reads, result: &T) -> Rc<Reads> {
         let (mut shapes, cost) = (table.0.borrow_mut(), reads.cost);
-        let index = shapes.iter().rposition(|shape| shape.reads.same_shape(&reads)).unwrap_or_else(|| {
-            shapes.retain(|shape| shape.reads.time.is_none_or(|time| time == self.time));
-            if shapes.len() == MOST_SHAPES {
-                shapes.remove(0);
+        if let Some(shape) = shapes.iter_mut().rfind(|shape| shape.reads.same_shape(&reads)) {
+            if shape.others.len() < MANY_RESULTS || cost >= COSTLY {
+                shape.others.insert(self.key(&reads), result.clone());
             }
-            shapes.push(Shape { reads: Rc::new(reads), results: FxHashMap::default() });
-            shapes.len() - 1
-        });
-        let shape = &mut shapes[index];
-        if shape.results.len() < MANY_RESULTS || cost >= COSTLY {
-            shape.results.insert(self.key(&shape.reads), result.clone());
+            return shape.reads.clone();
         }
-        shape.reads.clone()
+        shapes.retain(|shape| shape.reads.time.is_none_or(|time| time == self.time));
+        if shapes.len() == MOST_SHAPES {
+            shapes.remove(0);
+        }
+        let (first, reads) = ((self.key(&reads), result.clone()), Rc::new(reads));
+        shapes.push(Shape { reads: reads.clone(), first, others: FxHashMap::default() });
+        reads
     }
 
     /// Has the evaluation in progress kept, however many other results it has.

@@ -33,6 +33,8 @@ pub struct Reader<'a> {
     pub(super) rendering: RefCell<Vec<u64>>,
     pub(super) cycles: Cell<u32>,
     read: RefCell<FxHashMap<(Name, Span), Time>>,
+    /// By name, the origin that `read` got last. Most reads repeat it.
+    last_read: RefCell<Vec<Option<Span>>>,
     log: RefCell<Option<Log>>,
     /// Where the stubs that have answered are written.
     pub used_stubs: RefCell<FxHashSet<Span>>,
@@ -51,6 +53,7 @@ impl<'a> Reader<'a> {
             rendering: RefCell::default(),
             cycles: Cell::new(0),
             read: RefCell::default(),
+            last_read: RefCell::default(),
             log: RefCell::default(),
             used_stubs: RefCell::default(),
         }
@@ -87,6 +90,7 @@ impl<'a> Reader<'a> {
 
     /// Each definition that some evaluation has read, by its name and origin, with the time of the first read.
     pub fn take_read(&self) -> FxHashMap<(Name, Span), Time> {
+        self.last_read.take();
         self.read.take()
     }
 
@@ -100,7 +104,11 @@ impl<'a> Reader<'a> {
     /// A name without a definition is noted as coming from nowhere.
     pub(super) fn note_read(&self, view: &View, name: Name, origins: impl ExactSizeIterator<Item = Span>) {
         let (nowhere, mut read) = ((origins.len() == 0).then(Span::default), self.read.borrow_mut());
-        origins.chain(nowhere).for_each(|origin| _ = read.entry((name, origin)).or_insert(view.time));
+        for origin in origins.chain(nowhere) {
+            if grown(&mut self.last_read.borrow_mut(), name.index()).replace(origin) != Some(origin) {
+                read.entry((name, origin)).or_insert(view.time);
+            }
+        }
         self.log.borrow_mut().iter_mut().for_each(|log| log.push((name, view.host)));
     }
 
