@@ -31,7 +31,7 @@ impl Runner<'_> {
         let mut definitions = Definitions::from_map(&variables.of_host(landing.source.0), span);
         let mut certain = Vec::new();
         if let Truth::Unknown(doubt) = &doubt {
-            let maybe = Unknown { exists: false, ..doubt.vague() };
+            let maybe = doubt.vague_or_undefined();
             definitions.names.values_mut().for_each(|definition| definition.value = maybe.clone().into());
         } else {
             certain.extend(groups.iter().filter_map(Value::as_str).map(String::from));

@@ -125,11 +125,11 @@ impl Pass {
         let show = |name: Name, value: &Value, guard: &Guard| {
             let value = match guard.conditions().next() {
                 Some(doubt) if guard.repeats() => {
-                    Value::from(Unknown { exists: false, ..doubt.vague() }).marked(value.deep_marks().spreading())
+                    Value::from(doubt.vague_or_undefined()).marked(value.deep_marks().spreading())
                 }
                 _ => match (view.guard().implies(guard), view.get(name), view.render(value)) {
                     (Truth::Unknown(doubt), Ok(old), Ok(new)) => Value::join(&doubt, &new, &old),
-                    (Truth::Unknown(doubt), ..) => Unknown { exists: false, ..doubt.vague() }.into(),
+                    (Truth::Unknown(doubt), ..) => doubt.vague_or_undefined().into(),
                     _ => value.clone(),
                 },
             };

@@ -162,7 +162,7 @@ fn loop_result(view: &View, execution: &Execution, source: &Source, results: Vec
     // A key that is there only when it is true.
     let mut flag = |key, truth: Truth, is_always_there: bool| match truth {
         Truth::False if !is_always_there => {}
-        Truth::Unknown(doubt) if !is_always_there => returned.set(key, Unknown { exists: false, ..doubt.vague() }),
+        Truth::Unknown(doubt) if !is_always_there => returned.set(key, doubt.vague_or_undefined()),
         truth => returned.set(key, truth),
     };
     let sums_up = semantics.has(LOOP_RESULT_HAS_SKIPPED) || semantics.has(UNIFIED_RESULTS);

@@ -293,8 +293,7 @@ impl Runner<'_> {
             }
         }
         if let Some(task) = task {
-            let is_include = task.is_include();
-            add(if is_include { Level::IncludeParams } else { Level::TaskVars }, task.keywords.vars.as_ref());
+            add(if task.is_include() { Level::IncludeParams } else { Level::TaskVars }, task.keywords.vars.as_ref());
         }
     }
 

@@ -175,7 +175,7 @@ impl<'a> Explainer<'a> {
                 read.extend(parts.filter_map(|part| part.value.as_ref()?.as_ref().ok()?.as_unknown().cloned()));
             }
         }
-        read.extend(tally.doubts.iter().map(|(_, unknown)| Arc::new(Unknown::caused_by(unknown.cause.clone()))));
+        read.extend(tally.doubts.iter().map(|(_, unknown)| Arc::new(unknown.vague())));
         read.into_iter().unique_by(|unknown| unknown.cause.clone()).collect()
     }
 }

@@ -223,7 +223,7 @@ fn as_map(layers: &[GuardedLayer]) -> Value {
     for layer in layers {
         for (name, definition) in &layer.definitions.names {
             let value = match layer.guard.conditions().next() {
-                Some(condition) => Unknown { exists: false, ..condition.vague() }.into(),
+                Some(condition) => condition.vague_or_undefined().into(),
                 None => definition.value.clone(),
             };
             entries.insert(name.as_str().into(), value);

@@ -9,7 +9,7 @@ use super::{Checks, Stubs};
 use crate::definition::Definitions;
 use crate::semantics::Version;
 use crate::source::SourceFile;
-use crate::value::{Unknown, Value};
+use crate::value::Value;
 use crate::yaml::Node;
 
 const FORMAT_VERSION: u32 = 1;
@@ -125,7 +125,7 @@ impl ExtraVars {
         }
         let text = guarded_text(node, "extra_vars")?;
         let Some(locked) = text.as_unknown() else { return Ok(Self::Text(text)) };
-        let anything = Unknown { exists: false, ..Unknown::caused_by(locked.cause.clone()) };
+        let anything = locked.vague_or_undefined();
         Ok(Self::Given(Definitions { opaque: Some(anything.into()), ..Definitions::default() }))
     }
 }

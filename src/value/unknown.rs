@@ -86,6 +86,11 @@ impl Unknown {
         Self::caused_by(self.cause.clone())
     }
 
+    /// The same, and it may not even be defined.
+    pub fn vague_or_undefined(&self) -> Self {
+        Self { exists: false, ..self.vague() }
+    }
+
     pub fn unmodelled(what: impl Into<ArcStr>) -> Self {
         Self::new(CauseKind::Unmodelled, what)
     }

@@ -138,7 +138,7 @@ impl<'a> View<'a> {
             match holds {
                 Truth::False => {}
                 Truth::Unknown(condition) if effective.len() >= MOST_UNCERTAIN => {
-                    let anything = Unknown { exists: false, ..condition.vague() };
+                    let anything = condition.vague_or_undefined();
                     effective.push((Binding::supplied(anything.into(), binding.level, binding.origin), None));
                     return Break(());
                 }

@@ -9,7 +9,7 @@ use super::bindings::{Binding, Effective};
 use super::magic::NAMES;
 use crate::definition::Level;
 use crate::semantics::templating::{LAZY_CONTAINERS, NESTED_UNDEFINED};
-use crate::value::{Data, Marks, Name, Result, Undefined, Unknown, Value, fingerprint_of};
+use crate::value::{Data, Marks, Name, Result, Undefined, Value, fingerprint_of};
 
 /// In place of a key: all that was read of a variable is whether it holds a template.
 const WHETHER_TEMPLATE: ArcStr = arcstr::literal!("\0template");
@@ -134,7 +134,7 @@ impl<'a> View<'a> {
             match (self.render_binding(name, binding, &binding.value), below) {
                 (Ok(value), Ok(below)) => Ok(Value::join(condition, &value, &below)),
                 (Err(error), _) | (_, Err(error)) if error.is_limit() => Err(error),
-                _ => Ok(Unknown { exists: false, ..condition.vague() }.into()),
+                _ => Ok(condition.vague_or_undefined().into()),
             }
         })
     }

@@ -74,11 +74,11 @@ impl Machine<'_> {
         let Some(found) = self.beyond(&FIND_OPTIONS).and_then(|_| self.found()) else { return };
         let result = self.call.unknown_result().field("files");
         // A file system lists its entries in an order of its own.
-        let any = Unknown { kind: Kind::Str, truth: Some(true), ..Unknown::caused_by(result.cause.clone()) };
+        let any = Unknown { kind: Kind::Str, truth: Some(true), ..result.vague() };
         let marks = self.call.args.deep_marks().spreading();
         let entry = |path: &String| {
             let path = if found.len() == 1 { Value::from(path.as_str()).marked(marks) } else { any.clone().into() };
-            let rest = Arc::new(Unknown::caused_by(result.cause.clone()));
+            let rest = Arc::new(result.vague());
             Map::with_rest(Entries::from_iter([("path".into(), path)]), Some(rest))
         };
         self.returned.set("files", Value::list(found.iter().map(entry)));

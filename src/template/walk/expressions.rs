@@ -124,7 +124,7 @@ impl Walker<'_> {
         let (right, _) = self.either(&guard, || self.value(right), || Ok(()))?;
         let Some(right) = right else { return Ok(condition.vague().into()) };
         let Some(truth) = possible(self.truth(&right))? else {
-            return Ok(Value::from(Unknown { exists: false, ..condition.vague() }).marked(left.marks));
+            return Ok(Value::from(condition.vague_or_undefined()).marked(left.marks));
         };
         let combined =
             if goes_on_if { Truth::Unknown(condition).and(truth) } else { Truth::Unknown(condition).or(truth) };
@@ -168,7 +168,7 @@ impl Walker<'_> {
             (Some(then), Some(otherwise)) if !is_blank(&otherwise) => Value::join(&condition, &then, &otherwise),
             (then, otherwise) => {
                 let marks = then.iter().chain(&otherwise).map(|value| value.deep_marks().spreading()).collect();
-                Value::from(Unknown { exists: false, ..condition.vague() }).marked(marks)
+                Value::from(condition.vague_or_undefined()).marked(marks)
             }
         })
     }

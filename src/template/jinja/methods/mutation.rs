@@ -174,7 +174,7 @@ impl Draft {
 
     /// Any key may now have been added or overwritten.
     fn open(&mut self, unknown: &Unknown, marks: Marks) {
-        let anything = || Unknown::caused_by(unknown.cause.clone());
+        let anything = || unknown.vague();
         for value in self.entries.values_mut() {
             *value = Value::from(anything()).marked(marks | value.deep_marks().spreading());
         }
